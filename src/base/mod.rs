@@ -1,0 +1,10 @@
+//! What every layer needs: errors, limits, threads and safe writing of files.
+
+#[macro_use]
+mod error;
+pub mod files;
+pub mod limits;
+pub mod parallel;
+pub mod words;
+
+pub use error::{Error, ErrorKind, Result, Span};

@@ -1,0 +1,243 @@
+//! Pedigree files: a table with a header, or the headless six columns of `.fam` and `.ped`.
+
+use std::path::Path;
+
+use foldhash::HashMap;
+
+use super::table::{self, ReadOptions, ReadTable};
+use crate::base::{Result, files, limits, words};
+use crate::data::{Label, NA, Table, Vector};
+use crate::genetics::pedigree::coding::{self, StatusCoding};
+use crate::genetics::pedigree::{self, Assembly, Origin, Repairs, Role};
+
+const LEADING: [&str; 5] = ["family", "id", "father", "mother", "sex"];
+
+#[derive(Clone, Default)]
+pub struct PedigreeOptions<'a> {
+    pub table: ReadOptions<'a>,
+    pub repairs: Repairs,
+    pub status_coding: Option<StatusCoding>,
+}
+
+pub fn read(path: &Path, options: &PedigreeOptions) -> Result<Assembly> {
+    let extension = files::extension(path);
+    let mut status_coding = options.status_coding;
+    let source = if matches!(extension.as_str(), "fam" | "ped" | "pre" | "tfam") {
+        status_coding.get_or_insert(StatusCoding::OneTwo);
+        let (text, declared) = (files::read_text(path)?, declared_columns(path)?);
+        parse_ped(&text, declared, options.status_coding).map_err(|error| error.within(path.display()))?
+    } else {
+        let is_text = |name: &str| Role::of(name).is_some_and(Role::is_identifier) || name.eq_ignore_ascii_case("pid");
+        table::read(path, &ReadOptions { is_text: Some(&is_text), ..options.table.clone() })?
+    };
+    let origin = Origin { lines: Some(&source.lines), status_coding };
+    let mut assembly =
+        pedigree::from_table(&source.table, origin, options.repairs).map_err(|e| e.within(path.display()))?;
+    assembly.notes.splice(0..0, source.notes);
+    Ok(assembly)
+}
+
+/// A column after the five that describe the family.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Column {
+    Status(String),
+    Number(String),
+    /// PLINK's sixth column: a status or a measurement, as its values show.
+    Phenotype,
+    Marker(String),
+    Zygosity,
+    Skipped,
+}
+
+/// The columns of `NAME.ped` as `NAME.dat` (MERLIN) or `NAME.map` (PLINK) gives them, if either is there.
+fn declared_columns(path: &Path) -> Result<Option<Vec<Column>>> {
+    if files::extension(path) != "ped" {
+        return Ok(None);
+    }
+    if let Some(dat) = files::companion(path, "dat") {
+        return parse_dat(&files::read_text(&dat)?).map(Some).map_err(|error| error.within(dat.display()));
+    }
+    let Some(map) = files::companion(path, "map") else { return Ok(None) };
+    let text = files::read_text(&map)?;
+    let is_marker = |words: &Vec<&str>| words.len() >= 3 && words[2].parse::<f64>().is_ok();
+    let markers = text.lines().map(|line| line.split_whitespace().collect()).filter(is_marker);
+    Ok(Some([Column::Phenotype].into_iter().chain(markers.map(|words| Column::Marker(words[1].to_owned()))).collect()))
+}
+
+pub fn parse_dat(text: &str) -> Result<Vec<Column>> {
+    let mut columns = Vec::new();
+    for (line, words) in records(text) {
+        let (kind, name) = (words[0].to_uppercase(), words[1..].join(" "));
+        match kind.as_str() {
+            "E" | "END" => break,
+            "Z" => columns.push(Column::Zygosity),
+            "A" | "M" | "T" | "C" if name.is_empty() => bail!("line {line}: `{kind}` needs a name after it"),
+            "A" => columns.push(Column::Status(name)),
+            "M" => columns.push(Column::Marker(name)),
+            "T" | "C" => columns.push(Column::Number(name)),
+            _ => {
+                match kind.strip_prefix('S').map(|count| if count.is_empty() { Ok(1) } else { count.parse::<u16>() }) {
+                    Some(Ok(count)) => columns.extend(std::iter::repeat_n(Column::Skipped, count.into())),
+                    _ => {
+                        bail!("line {line}: `{}` is not a kind of column", words[0]; "MERLIN's kinds are A, M, T, C, Z, S and E")
+                    }
+                }
+            }
+        }
+    }
+    Ok(columns)
+}
+
+/// The words of each line that is neither blank nor a comment, with the line's number.
+pub fn records(text: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
+    split_records(text, char::is_whitespace)
+}
+
+fn split_records(text: &str, is_gap: fn(char) -> bool) -> impl Iterator<Item = (usize, Vec<&str>)> {
+    let lines = text.split_terminator(if text.contains('\n') { '\n' } else { '\r' });
+    let words = lines.map(move |line| line.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>());
+    (1..).zip(words).filter(|(_, words)| words.first().is_some_and(|word| !word.starts_with('#')))
+}
+
+/// The people of a `.ped` file, each allele a word of its own, and notes on any header or title above them.
+pub fn ped_records<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<(usize, Vec<&'a str>)>> {
+    let mut people = Vec::new();
+    let mut all = split_records(text, |c| c.is_whitespace() || matches!(c, '/' | ',' | ';'));
+    for (line, words) in all.by_ref() {
+        limits::check()?;
+        if words.len() == 1 && words[0].eq_ignore_ascii_case("end") {
+            break;
+        }
+        let is_person = || words.len() >= 5 && coding::sex(&crate::data::Cell::Text(words[4].into())).is_ok();
+        if people.is_empty() && !is_person() && !words.iter().take(4).skip(2).any(|word| *word == "0") {
+            notes.push(format!(
+                "line {line} was taken for a heading and skipped: {}",
+                words::shorten(&words.join(" "), 60)
+            ));
+        } else {
+            people.push((line, words));
+        }
+    }
+    if let Some((line, _)) = all.next() {
+        notes.push(format!("line {line} and any after it follow `end`, and were not read"));
+    }
+    if people.is_empty() {
+        bail!("there are no people"; "each line should start with family, id, father, mother and sex");
+    }
+    Ok(people)
+}
+
+fn parse_ped(text: &str, declared: Option<Vec<Column>>, coding: Option<StatusCoding>) -> Result<ReadTable> {
+    let mut notes = Vec::new();
+    let people = ped_records(text, &mut notes)?;
+    let columns = declared.unwrap_or_else(|| {
+        let extra = people[0].1.len().saturating_sub(LEADING.len());
+        let markers = (1..=extra / 2).map(|number| Column::Marker(format!("marker_{number}")));
+        (extra % 2 == 1).then_some(Column::Phenotype).into_iter().chain(markers).collect()
+    });
+    let table = ped_table(&people, &columns, true, &mut notes)?;
+    if coding.is_none()
+        && table.find("affected").is_some_and(|status| StatusCoding::shown_by(status) == Some(StatusCoding::ZeroOne))
+    {
+        bail!(
+            "the disease status holds only 0 and 1: either no one is affected (1/2 coding) or 1 means affected";
+            "say which with `#{{ status_coding: \"1/2\" }}` or \"0/1\""
+        );
+    }
+    Ok(ReadTable { table, lines: people.iter().map(|person| person.0).collect(), notes })
+}
+
+impl Column {
+    pub fn width(&self) -> usize {
+        if matches!(self, Self::Marker(_)) { 2 } else { 1 }
+    }
+}
+
+pub fn is_missing_allele(word: &str) -> bool {
+    matches!(word, "0" | "." | "-" | "?" | "x" | "X" | "N" | "NA")
+}
+
+/// The people as a table that [`pedigree::from_table`] reads. The first status is the family's `affected`.
+pub fn ped_table(
+    people: &[(usize, Vec<&str>)],
+    columns: &[Column],
+    with_markers: bool,
+    notes: &mut Vec<String>,
+) -> Result<Table> {
+    let width = LEADING.len() + columns.iter().map(Column::width).sum::<usize>();
+    let longest = people.iter().map(|person| person.1.len()).max().unwrap_or(0);
+    let trailing = longest > width && people.iter().all(|person| person.1.len() == longest);
+    if let Some((line, words)) = people.iter().find(|person| person.1.len() != width && !trailing) {
+        bail!(
+            "line {line} has {}, where {width} are expected", words::count(words.len(), "value");
+            "each line needs family, id, father, mother, sex and the same further columns, with two alleles a marker"
+        );
+    } else if trailing && columns.first() == Some(&Column::Phenotype) {
+        bail!("each line has {longest} values, but the .map file implies {width}"; "check that the two files belong together");
+    } else if trailing {
+        notes.push(format!(
+            "the last {} of each line were not declared, and were not read",
+            words::count(longest - width, "value")
+        ));
+    }
+    let words_at = |position: usize| people.iter().map(move |person| person.1[position]);
+    let mut table: Vec<(&str, Vector)> =
+        LEADING.iter().enumerate().map(|(i, name)| (*name, Vector::texts(words_at(i)))).collect();
+    let mut position = LEADING.len();
+    for column in columns {
+        limits::check()?;
+        let is_status =
+            || words_at(position).all(|word| StatusCoding::OneTwo.read(&crate::data::Cell::Text(word.into())).is_ok());
+        match column {
+            Column::Phenotype if is_status() => table.push(("affected", Vector::texts(words_at(position)))),
+            Column::Phenotype => table.push(("phenotype", measurements(people, position, &["-9"])?)),
+            Column::Number(name) => table.push((name, measurements(people, position, &[])?)),
+            Column::Status(name) => {
+                if table.iter().all(|column| column.0 != "affected") {
+                    table.push(("affected", Vector::texts(words_at(position))));
+                }
+                if name != "affected" {
+                    table.push((name, Vector::texts(words_at(position))));
+                }
+            }
+            // MERLIN gives identical twins odd numbers, and fraternal twins even ones.
+            Column::Zygosity => {
+                let identical =
+                    |word: &&str| word.eq_ignore_ascii_case("mz") || word.parse::<u32>().is_ok_and(|n| n % 2 == 1);
+                table.push((
+                    "mz_twin",
+                    words_at(position).map(|word| Some(word).filter(identical).map(Label::from)).collect(),
+                ));
+            }
+            Column::Marker(name) if with_markers => {
+                table.push((name, genotypes(words_at(position).zip(words_at(position + 1)))))
+            }
+            Column::Marker(_) | Column::Skipped => {}
+        }
+        position += column.width();
+    }
+    Table::new(table)
+}
+
+fn measurements(people: &[(usize, Vec<&str>)], position: usize, missing: &[&str]) -> Result<Vector> {
+    let read = |(line, words): &(usize, Vec<&str>)| {
+        match words[position] {
+        word if missing.contains(&word) || (word != "0" && is_missing_allele(word)) => Ok(NA),
+        word => word.parse().map_err(|_| {
+            error!("line {line}: `{word}` in column {} is neither a number nor a disease status", position + 1; "write NA if it is unknown")
+        }),
+    }
+    };
+    people.iter().map(read).collect()
+}
+
+fn genotypes<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Vector {
+    let mut known = HashMap::<_, Label>::default();
+    let shown = |allele| if is_missing_allele(allele) { "?" } else { allele };
+    let label = |(a, b)| {
+        let pair = (shown(a), shown(b));
+        (pair != ("?", "?"))
+            .then(|| known.entry(pair).or_insert_with(|| format!("{}/{}", pair.0, pair.1).into()).clone())
+    };
+    pairs.map(label).collect()
+}

@@ -1,0 +1,187 @@
+//! The exact Hardy-Weinberg test: given the allele counts, the probability of a table no likelier than the one seen.
+//!
+//! A table's probability is proportional to its weight, `2^heterozygotes / prod(count!)` (Levene 1949). Tables are
+//! enumerated one allele at a time. The total weight of the ways to finish a partial table is known in closed form,
+//! so a branch that weighs less than the observed table is added whole. When too many branches remain, the p-value
+//! is estimated by shuffling the alleles (Guo and Thompson 1992).
+
+use std::f64::consts::LN_2;
+
+use super::AlleleTable;
+use crate::base::{Result, limits};
+use crate::numeric::{random, special};
+
+/// About a second's work.
+const MOST_STEPS: u64 = 60_000_000;
+const SHUFFLES: usize = 100_000;
+const MOST_SHUFFLED_COPIES: usize = 100_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Exact {
+    pub p_value: f64,
+    /// Counts only half of the tables that are exactly as likely as the one seen.
+    pub mid_p: f64,
+    /// The Monte Carlo standard error, if the tables were sampled instead of enumerated.
+    pub sampling_error: Option<f64>,
+}
+
+struct Search {
+    ln_factorials: Vec<f64>,
+    observed: f64,
+    /// Log weights this close count as tied.
+    slack: f64,
+    /// The total weight of less likely tables and of tied ones, in units of the observed table's.
+    rarer: f64,
+    tied: f64,
+    steps_left: u64,
+}
+
+pub fn exact_test(table: &AlleleTable) -> Result<Exact> {
+    let mut copies: Vec<usize> = table.allele_counts().iter().map(|&count| count as usize).filter(|&n| n > 0).collect();
+    if copies.len() < 2 || table.diploid_people() == 0.0 {
+        return Ok(Exact { p_value: 1.0, mid_p: 0.5, sampling_error: None });
+    }
+    // The rarest alleles have the fewest ways to be placed, and are taken from the end.
+    copies.sort_unstable_by(|a, b| b.cmp(a));
+    let (total, males) = (table.gene_copies(), table.male_people() as usize);
+    let ln_factorials = (0..=(total as usize).min(1 << 16)).map(|n| special::ln_factorial(n as f64)).collect();
+    let slack = 1e-9 + 4.0 * f64::EPSILON * special::ln_factorial(total);
+    let steps_left = if copies.len() == 2 && males == 0 { u64::MAX } else { MOST_STEPS };
+    let mut search = Search { ln_factorials, observed: 0.0, slack, rarer: 0.0, tied: 0.0, steps_left };
+
+    let pairs = table.pairs.iter().map(|(&(a, b), &count)| search.ln_weight(count as usize, a != b));
+    let singles = table.males.iter().flatten().map(|&count| search.ln_weight(count as usize, false));
+    search.observed = pairs.chain(singles).sum();
+    let ln_all = search.ln_pairings(&copies, males);
+    search.place_males(&mut copies.clone(), 0, males, 0.0);
+    limits::check()?;
+    if search.steps_left == 0 {
+        return search.sample(&copies, males);
+    }
+    let share = |weight: f64| (weight.ln() + search.observed - ln_all).exp().min(1.0);
+    let (p_value, mid_p) = (share(search.rarer + search.tied), share(search.rarer + search.tied / 2.0));
+    Ok(Exact { p_value, mid_p, sampling_error: None })
+}
+
+impl Search {
+    fn ln_factorial(&self, n: usize) -> f64 {
+        self.ln_factorials.get(n).copied().unwrap_or_else(|| special::ln_factorial(n as f64))
+    }
+
+    fn ln_weight(&self, count: usize, heterozygous: bool) -> f64 {
+        (if heterozygous { count as f64 * LN_2 } else { 0.0 }) - self.ln_factorial(count)
+    }
+
+    /// The total weight of all tables with these allele counts and this many men.
+    fn ln_pairings(&self, copies: &[usize], males: usize) -> f64 {
+        let total: usize = copies.iter().sum();
+        let orderings = self.ln_factorial(total) - copies.iter().map(|&n| self.ln_factorial(n)).sum::<f64>();
+        orderings - self.ln_factorial((total - males) / 2) - self.ln_factorial(males)
+    }
+
+    /// Counts a step, and says whether the search may go on.
+    fn step(&mut self) -> bool {
+        self.steps_left = if limits::check().is_ok() { self.steps_left.saturating_sub(1) } else { 0 };
+        self.steps_left > 0
+    }
+
+    fn place_males(&mut self, copies: &mut [usize], allele: usize, males: usize, weight: f64) {
+        if males == 0 {
+            return self.place_allele(copies, weight);
+        }
+        let room: usize = copies[allele + 1..].iter().sum();
+        for count in males.saturating_sub(room)..=males.min(copies[allele]) {
+            if !self.step() {
+                return;
+            }
+            copies[allele] -= count;
+            self.place_males(copies, allele + 1, males - count, weight + self.ln_weight(count, false));
+            copies[allele] += count;
+        }
+    }
+
+    /// Goes through the ways to pair up the last allele of `copies`.
+    fn place_allele(&mut self, copies: &mut [usize], weight: f64) {
+        let whole_branch = weight + self.ln_pairings(copies, 0) - self.observed;
+        if whole_branch < -self.slack {
+            self.rarer += whole_branch.exp();
+        } else if let [common, rare] = *copies {
+            self.place_last_two(common, rare, weight);
+        } else if let [others @ .., last] = copies {
+            self.place_heterozygotes(others, 0, *last, weight);
+        }
+    }
+
+    fn place_heterozygotes(&mut self, others: &mut [usize], partner: usize, left: usize, weight: f64) {
+        if partner == others.len() || left == 0 {
+            if left.is_multiple_of(2) {
+                self.place_allele(others, weight + self.ln_weight(left / 2, false));
+            }
+            return;
+        }
+        for count in 0..=left.min(others[partner]) {
+            if !self.step() {
+                return;
+            }
+            others[partner] -= count;
+            self.place_heterozygotes(others, partner + 1, left - count, weight + self.ln_weight(count, true));
+            others[partner] += count;
+        }
+    }
+
+    /// The weight falls on both sides of the expected number of heterozygotes, so each walk can stop early.
+    fn place_last_two(&mut self, a: usize, b: usize, weight: f64) {
+        let most = a.min(b);
+        let expected = (a as f64 * b as f64 / (a + b).max(1) as f64) as usize;
+        let middle = expected + (most - expected) % 2;
+        self.walk(a, b, weight, (middle..=most).step_by(2));
+        self.walk(a, b, weight, (0..middle.saturating_sub(1)).rev().step_by(2));
+    }
+
+    fn walk(&mut self, a: usize, b: usize, weight: f64, heterozygotes: impl Iterator<Item = usize>) {
+        for count in heterozygotes {
+            let homozygotes = self.ln_factorial((a - count) / 2) + self.ln_factorial((b - count) / 2);
+            let relative = weight + self.ln_weight(count, true) - homozygotes - self.observed;
+            if !self.step() || relative < -50.0 {
+                return;
+            } else if relative < -self.slack {
+                self.rarer += relative.exp();
+            } else if relative <= self.slack {
+                self.tied += 1.0;
+            }
+        }
+    }
+
+    /// Uses a stream of its own, so that the test gives the same answer each time and leaves the user's alone.
+    fn sample(&self, copies: &[usize], males: usize) -> Result<Exact> {
+        if copies.iter().sum::<usize>() > MOST_SHUFFLED_COPIES {
+            bail!(
+                "this table is too large for the exact test";
+                "with so many people, use `#{{ method: \"chisq\" }}` or \"lrt\""
+            );
+        }
+        let alleles = copies.len();
+        let mut genes: Vec<usize> =
+            (0..alleles).flat_map(|allele| std::iter::repeat_n(allele, copies[allele])).collect();
+        let shuffles = SHUFFLES.min(1_000_000_000 / genes.len());
+        let mut stream = random::seeded(1);
+        let mut counts = vec![0; alleles * (alleles + 1)];
+        let (mut rarer, mut tied) = (0.0, 1.0);
+        for _ in 0..shuffles {
+            limits::check()?;
+            random::shuffle(&mut stream, &mut genes);
+            let pairs = genes[males..].chunks(2).map(|pair| (pair[0].min(pair[1]), pair[0].max(pair[1])));
+            let cells = pairs
+                .map(|(a, b)| (a * alleles + b, a != b))
+                .chain(genes[..males].iter().map(|a| (alleles * alleles + a, false)));
+            cells.clone().for_each(|(cell, _)| counts[cell] += 1);
+            let weight: f64 = cells.map(|(cell, mixed)| self.ln_weight(std::mem::take(&mut counts[cell]), mixed)).sum();
+            rarer += f64::from(weight - self.observed < -self.slack);
+            tied += f64::from((weight - self.observed).abs() <= self.slack);
+        }
+        let tables = shuffles as f64 + 1.0;
+        let p_value = (rarer + tied) / tables;
+        let sampling_error = Some((p_value * (1.0 - p_value) / tables).sqrt());
+        Ok(Exact { p_value, mid_p: (rarer + tied / 2.0) / tables, sampling_error })
+    }
+}

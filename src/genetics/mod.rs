@@ -1,0 +1,5 @@
+//! The genetics, free of scripts and pictures.
+
+pub mod alleles;
+pub mod linkage;
+pub mod pedigree;

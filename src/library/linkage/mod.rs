@@ -1,0 +1,3 @@
+//! Linkage analysis.
+
+pub mod counts;

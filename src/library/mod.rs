@@ -1,0 +1,35 @@
+//! What scripts can call, by topic: thin declarations over the layers below.
+
+mod alleles;
+mod basics;
+mod collections;
+mod distributions;
+pub mod help;
+mod iteration;
+mod linkage;
+mod math;
+mod pedigrees;
+mod plots;
+mod random;
+mod summaries;
+mod tables;
+mod text;
+mod vectors;
+
+use crate::script::Topic;
+
+pub const TOPICS: &[Topic] = &[
+    Topic { name: "Basics", functions: &[basics::FUNCTIONS, help::FUNCTIONS] },
+    Topic { name: "Mathematics", functions: &[math::ELEMENTARY, math::FUNCTIONS] },
+    Topic { name: "Vectors", functions: &[vectors::FUNCTIONS] },
+    Topic { name: "Summaries", functions: &[summaries::FUNCTIONS] },
+    Topic { name: "Collections", functions: &[collections::FUNCTIONS] },
+    Topic { name: "Text", functions: &[text::FUNCTIONS] },
+    Topic { name: "Tables", functions: &[tables::FUNCTIONS, tables::files::FUNCTIONS] },
+    Topic { name: "Distributions", functions: distributions::FAMILIES },
+    Topic { name: "Simulation", functions: &[random::FUNCTIONS] },
+    Topic { name: "Plots", functions: &[plots::FUNCTIONS, plots::surfaces::FUNCTIONS, plots::compose::FUNCTIONS] },
+    Topic { name: "Alleles", functions: &[alleles::FUNCTIONS, alleles::gene_counting::FUNCTIONS] },
+    Topic { name: "Pedigrees", functions: &[pedigrees::build::FUNCTIONS, pedigrees::relatedness::FUNCTIONS] },
+    Topic { name: "Linkage", functions: &[linkage::counts::FUNCTIONS] },
+];

@@ -1,0 +1,170 @@
+//! Runs code: the engine, the top-level variables and the functions.
+
+mod bridge;
+mod evaluate;
+mod function;
+mod globals;
+mod lower;
+mod node;
+
+use std::cell::{Cell, RefCell, RefMut};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use rhai::Engine;
+
+pub use function::Function;
+pub use globals::CONSTANTS;
+
+use super::output::{Channel, Sink, Ticker};
+use super::syntax::{self, Sources};
+use super::{Declaration, Topic, Value};
+use crate::base::{Error, Result, Span, files};
+use crate::display::Figure;
+use crate::numeric::random::{self, Stream};
+use globals::Globals;
+use lower::{Item, Lowering};
+
+/// Code that has been parsed and can be run.
+pub struct Program(Vec<(Span, Item)>);
+
+pub struct Runtime {
+    engine: Engine,
+    topics: &'static [Topic],
+    builtins: HashMap<&'static str, &'static Declaration>,
+    globals: Globals,
+    sources: RefCell<Sources>,
+    channel: Rc<Channel>,
+    stream: RefCell<Stream>,
+    call_depth: Cell<usize>,
+    /// The value of the last `throw`, for the `catch` that receives its error.
+    thrown: RefCell<Value>,
+    /// The script being run, then the files that are being imported from it.
+    files: RefCell<Vec<PathBuf>>,
+}
+
+impl Runtime {
+    pub fn new(topics: &'static [Topic], sink: Rc<RefCell<dyn Sink>>) -> Rc<Self> {
+        Rc::new_cyclic(|runtime| Self {
+            engine: bridge::engine(runtime.clone()),
+            topics,
+            builtins: topics
+                .iter()
+                .flat_map(Topic::declarations)
+                .map(|declaration| (declaration.name, declaration))
+                .collect(),
+            globals: Globals::default(),
+            sources: RefCell::default(),
+            channel: Channel::new(sink),
+            stream: RefCell::new(random::unseeded()),
+            call_depth: Cell::new(0),
+            thrown: RefCell::default(),
+            files: RefCell::default(),
+        })
+    }
+
+    pub fn topics(&self) -> &'static [Topic] {
+        self.topics
+    }
+
+    pub fn builtin(&self, name: &str) -> Option<&'static Declaration> {
+        self.builtins.get(name).copied()
+    }
+
+    pub fn sink(&self) -> RefMut<'_, dyn Sink> {
+        self.channel.sink.borrow_mut()
+    }
+
+    pub fn note(&self, text: impl AsRef<str>) {
+        self.sink().note(text.as_ref());
+    }
+
+    pub fn show(&self, value: &Value) -> Result<()> {
+        let blocks = value.blocks()?;
+        if blocks.is_empty() { Ok(()) } else { self.sink().show(&blocks) }
+    }
+
+    /// A statement's value is dropped, unless it is a plot: `plot(x);` draws wherever it stands.
+    pub fn discard(&self, value: &Value) -> Result<()> {
+        if value.downcast::<Figure>().is_some() { self.show(value) } else { Ok(()) }
+    }
+
+    pub fn ticker(&self, label: &'static str, total: usize) -> Ticker {
+        self.channel.ticker(label, total)
+    }
+
+    pub fn stream(&self) -> RefMut<'_, Stream> {
+        self.stream.borrow_mut()
+    }
+
+    /// Imports are looked for beside this file.
+    pub fn set_script_path(&self, path: &Path) {
+        *self.files.borrow_mut() = vec![path.to_owned()];
+    }
+
+    pub fn add_source(&self, name: &str, text: &str) -> Span {
+        self.sources.borrow_mut().add(name, text)
+    }
+
+    pub fn render_error(&self, error: &Error, colored: bool) -> String {
+        self.sources.borrow().render(error, colored)
+    }
+
+    pub fn compile(&self, code: Span) -> Result<Program> {
+        self.compile_in(code, "")
+    }
+
+    /// The top-level names of a module start with `prefix`.
+    fn compile_in(&self, code: Span, prefix: &str) -> Result<Program> {
+        let text = self.sources.borrow().get(code).text.clone();
+        let is_variable = |name: &str| self.variable(name).is_some();
+        let parsed = syntax::parse(&self.engine, &text[code.start as usize..code.end as usize], code, &is_variable)?;
+        Lowering::new(self, &parsed, prefix).program().map(Program)
+    }
+
+    /// Runs each statement in turn, and gives the value of the last.
+    pub fn run(&self, Program(items): &Program) -> Result<Value> {
+        // A function may be called above its definition, where that cannot change what the name means.
+        for (_, item) in items {
+            if let Item::Function(global, function) = item
+                && !global.is_defined()
+                && global.builtin.is_none()
+            {
+                global.define_function(function.clone());
+            }
+        }
+        let mut value = Value::Unit;
+        for (span, item) in items {
+            self.discard(&std::mem::take(&mut value))?;
+            match item {
+                Item::Function(global, function) => global.define_function(function.clone()),
+                Item::Import { path, prefix } => self.import(path, prefix).map_err(|error| error.called_from(*span))?,
+                Item::Statement(node) => match self.run_statement(node).map_err(|error| error.at(*span))? {
+                    bridge::Completion::Value(result) => value = result,
+                    bridge::Completion::Return(result) => return Ok(result),
+                },
+            }
+        }
+        Ok(value)
+    }
+
+    fn import(&self, name: &str, prefix: &str) -> Result<()> {
+        let folder = self.files.borrow().last().and_then(|file| file.parent().map(Path::to_owned)).unwrap_or_default();
+        let path = folder.join(if name.ends_with(".rhai") { name.to_owned() } else { format!("{name}.rhai") });
+        let text = files::read_text(&path)?;
+        if self.files.borrow().iter().any(|open| open.canonicalize().ok() == path.canonicalize().ok()) {
+            bail!("{} imports itself", path.display(); "move what the files share into a third one");
+        }
+        let code = self.add_source(&path.display().to_string(), &text);
+        self.files.borrow_mut().push(path);
+        let outcome = self.compile_in(code, prefix).and_then(|program| self.run(&program));
+        self.files.borrow_mut().pop();
+        outcome.map(drop)
+    }
+
+    /// Clears what a panic may have left behind.
+    pub fn recover(&self) {
+        self.call_depth.set(0);
+    }
+}
