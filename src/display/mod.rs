@@ -4,6 +4,7 @@ pub mod chart;
 mod figure;
 pub mod html;
 mod image;
+pub mod page;
 pub mod pedigree;
 mod preview;
 mod scene;

@@ -16,6 +16,8 @@ mod tables;
 mod text;
 mod vectors;
 
+pub use collections::names;
+
 use crate::script::Topic;
 
 pub const TOPICS: &[Topic] = &[

@@ -254,7 +254,17 @@ impl Declaration {
     /// Whether a map in this position is the optional argument itself, and not the options.
     fn is_data(&self, position: usize, map: &Map) -> bool {
         let Signature { parameters, options } = self.signature();
-        let takes_map = parameters.get(position).is_some_and(|parameter| parameter.kind.starts_with("a map"));
-        takes_map && !map.keys().any(|key| options.iter().any(|option| option.name == key))
+        let names_any = |known: &[Parameter]| map.keys().any(|key| known.iter().any(|known| known.name == key));
+        match parameters.get(position).map(|parameter| parameter.kind.as_str()) {
+            Some(kind) if kind.starts_with("a map") => !names_any(options),
+            Some("any value") => {
+                // Whole series may stand where options could: `line_plot(x, #{ a: .., b: .. })`.
+                let could_be_options = names_any(options) || names_any(&parameters[position..]);
+                let is_series = !map.is_empty()
+                    && map.values().all(|value| value.len().is_some_and(|n| n > 2) && value.is_sequence());
+                (options.is_empty() && position == 0) || (!could_be_options && (options.is_empty() || is_series))
+            }
+            _ => false,
+        }
     }
 }

@@ -46,9 +46,9 @@ functions! {
     /// `y` against `x`, joined in the order given. `y` may be a map of several series.
     /// > let n = 1..=20;
     /// > line_plot(n, #{ slow: 0.9^n, fast: 0.5^n }, #{ log_y: true })
-    fn line_plot(x: Value, y: Value = (); points: bool = false, style: Style, frame: Frame) using runtime {
+    fn line_plot(x: Value, y: Option<Value>; points: bool = false, style: Style, frame: Frame) using runtime {
         let mark = |x: Vec<f64>, y: Vec<f64>| Mark::Line { x: x.into(), y: y.into(), dotted: points };
-        frame.finish(runtime, series(&x, Some(y).filter(|y| !matches!(y, Value::Unit)), &style, mark)?.into())?
+        frame.finish(runtime, series(&x, y, &style, mark)?.into())?
     }
 
     /// A bar for each name. Takes names and heights, or one map. With `group`, bars of one name stand side by side.

@@ -85,6 +85,11 @@ impl Runtime {
         if blocks.is_empty() { Ok(()) } else { self.sink().show(&blocks) }
     }
 
+    /// As [`Runtime::show`], but a long vector is not cut short.
+    pub fn show_whole(&self, value: &Value) -> Result<()> {
+        if value.is_sequence() { self.show(&value.to_text()?.into()) } else { self.show(value) }
+    }
+
     /// A statement's value is dropped, unless it is a plot: `plot(x);` draws wherever it stands.
     pub fn discard(&self, value: &Value) -> Result<()> {
         if value.downcast::<Figure>().is_some() { self.show(value) } else { Ok(()) }

@@ -192,3 +192,33 @@ pub fn is_unfinished(code: &str) -> bool {
         None => tokens.iter().rfind(|token| token.kind != Kind::Comment).is_some_and(dangles),
     }
 }
+
+/// How a stretch of code is coloured.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Plain,
+    Keyword,
+    Number,
+    Text,
+    Comment,
+    Function,
+}
+
+/// The whole of the code, in stretches.
+pub fn classify(code: &str) -> Vec<(&str, Class)> {
+    let (mut stretches, mut end) = (Vec::new(), 0);
+    for token in tokens(code) {
+        let class = match token.kind {
+            Kind::Word if !token.is_name(code) => Class::Keyword,
+            Kind::Word if code[token.end..].starts_with('(') => Class::Function,
+            Kind::Word | Kind::Symbol => continue,
+            Kind::Number => Class::Number,
+            Kind::Text => Class::Text,
+            Kind::Comment => Class::Comment,
+        };
+        stretches.extend([(&code[end..token.start], Class::Plain), (token.text(code), class)]);
+        end = token.end;
+    }
+    stretches.push((&code[end..], Class::Plain));
+    stretches
+}

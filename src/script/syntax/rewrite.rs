@@ -51,6 +51,14 @@ impl Rewritten {
                     edits.push(replace(token, double_quoted(word)));
                 }
                 Kind::Word if before == "fn" => edits.push(replace(token, format!("{word}{FUNCTION_SUFFIX}{index}"))),
+                // Rhai would move a constant into a sorted template, and the map's order would be lost.
+                Kind::Symbol
+                    if word == ":"
+                        && let Some(end) = end_of_literal(code, &tokens[index + 1..]) =>
+                {
+                    edits
+                        .extend([replace(token, format!(":{GROUP}(")), Edit { start: end, end, text: ")".to_owned() }]);
+                }
                 Kind::Symbol if word == ")" && matches!(after, "^" | "**") => {
                     let opening = tokens.partition_point(|other| Some(other.start) < token.partner);
                     if token.partner.is_some() && (opening == 0 || !tokens[opening - 1].is_name(code)) {
@@ -97,6 +105,22 @@ impl Rewritten {
             None => offset,
         }
     }
+}
+
+/// Where the map's value that opens these tokens ends, if it starts as a constant would.
+fn end_of_literal(code: &str, tokens: &[Token]) -> Option<usize> {
+    let first = tokens.first()?;
+    if first.kind == Kind::Word && !matches!(first.text(code), "true" | "false")
+        || matches!(first.text(code), "|" | "||")
+    {
+        return None;
+    }
+    let mut index = 0;
+    while !(tokens.get(index)?.closes(code) || matches!(tokens[index].text(code), "," | ":" | ";")) {
+        let last = tokens[index].partner.unwrap_or(tokens[index].start);
+        index = tokens.partition_point(|token| token.start <= last);
+    }
+    matches!(tokens[index].text(code), "," | "}").then_some(tokens[index.checked_sub(1)?].end)
 }
 
 /// Whether the number before these tokens is one of the values in a `switch` arm.

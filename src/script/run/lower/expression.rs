@@ -23,7 +23,7 @@ impl Lowering<'_> {
             Expr::DynamicConstant(pointer, _) => self.closure(pointer, 0, position)?,
             Expr::InterpolatedString(parts, _) => Kind::Interpolation(self.all(parts.iter())?),
             Expr::Array(items, _) => Kind::Array(self.all(items.iter())?),
-            Expr::Map(map, _) => {
+            Expr::Map(map, _) if map.0.len() == map.1.len() => {
                 let keys = map.0.iter().map(|(key, _)| key.as_str().into()).collect();
                 Kind::Map(keys, self.all(map.0.iter().map(|(_, value)| value))?)
             }
