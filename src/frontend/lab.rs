@@ -49,6 +49,7 @@ pub fn open(options: &Options, threads: Option<NonZeroUsize>, memory: f64) -> Re
     // The token is given here so that no configuration file can turn it off, and not as an argument, which others see.
     let token = std::env::var("JUPYTER_TOKEN").ok().filter(|token| !token.is_empty()).map_or_else(new_token, Ok)?;
     let settings = private_settings(&token)?;
+    terminal::remark(&format!("Starting JupyterLab. Where its address has `token=...`, the token is {token}"));
     lab.arg("--config").arg(settings.path()).args([
         "--ip=127.0.0.1",
         "--allow-root",

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{Call, Function, Map, Need, Parameter, Value};
-use crate::base::{Error, Result};
+use crate::base::{Error, Result, limits};
 use crate::data::{Cell, Matrix, Table, Vector};
 
 pub trait Argument: Sized {
@@ -69,6 +69,15 @@ pub struct Counts(pub Vec<(String, f64)>);
 /// All the arguments that are left.
 pub struct Rest(pub Vec<Value>);
 
+/// A range takes no memory, but most functions would spell it out.
+#[inline]
+fn holdable(value: &Value) -> Result<Value> {
+    if let Value::Range(range) = value {
+        limits::reserve::<f64>(range.len())?;
+    }
+    Ok(value.clone())
+}
+
 /// Implements [`Argument`] from a conversion that gives `None` for the wrong kind of value.
 macro_rules! arguments {
     ($($type:ty, $description:literal, |$value:ident| $cast:expr;)*) => {
@@ -86,7 +95,7 @@ macro_rules! arguments {
 }
 
 arguments! {
-    Value, "any value", |value| Some(value.clone());
+    Value, "any value", |value| Some(holdable(value)?);
     f64, "a number", |value| value.as_number();
     i64, "a whole number", |value| value.as_whole();
     Count, "a whole number, 0 or more", |value| value.as_whole().and_then(|n| n.try_into().ok()).map(Count);
@@ -166,6 +175,6 @@ impl Argument for Rest {
     }
 
     fn read(call: &mut Call, _: &'static str, _: Option<fn() -> Value>) -> Result<Self> {
-        Ok(Self(std::mem::take(&mut call.positional).to_vec()))
+        std::mem::take(&mut call.positional).iter().map(holdable).collect::<Result<_>>().map(Self)
     }
 }

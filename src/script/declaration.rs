@@ -178,8 +178,18 @@ impl Declaration {
         prose.collect::<Vec<_>>().join("\n")
     }
 
+    /// As one script: an expression that is not on the last line is put in `show`.
     pub fn example(&self) -> String {
-        self.doc.iter().filter_map(|line| line.strip_prefix(" > ")).collect::<Vec<_>>().join("\n")
+        let lines: Vec<&str> = self.doc.iter().filter_map(|line| line.strip_prefix(" > ")).collect();
+        let is_shown = |index: usize| {
+            index + 1 < lines.len()
+                && !lines[index].ends_with([';', '{', '}', ',', '(', '['])
+                && !lines[index].starts_with(' ')
+        };
+        (0..lines.len())
+            .map(|index| if is_shown(index) { format!("show({});", lines[index]) } else { lines[index].to_owned() })
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 
     /// `dnorm(x, mean = 0, sd = 1, #{ log })`

@@ -1,1 +1,15 @@
+//! Every Rust test that needs no public data, in one binary so that it links once.
 
+mod alleles;
+mod command_line;
+mod data;
+mod declarations;
+mod distributions;
+mod documents;
+mod language;
+mod layers;
+mod lessons;
+mod pedigrees;
+mod plots;
+mod reading;
+mod support;

@@ -135,7 +135,7 @@ impl Runtime {
             Purpose::Condition => truth(&value)?.into(),
             Purpose::SwitchKey => switch_key(&value),
             Purpose::Items => {
-                let items = value.items()?;
+                let items = value.visit()?;
                 let mut ticker = self.ticker("for", items.len());
                 let counted = items.enumerate().map(move |(done, item)| {
                     ticker.reach(done);

@@ -50,6 +50,7 @@ impl Selection {
                     position(&Value::Int(*start), length)?;
                     position(&Value::Int(if end < 0 { end } else { end - 1 }), length)?;
                 }
+                limits::reserve::<[usize; 4]>(end.saturating_sub(*start).max(0) as usize)?;
                 Self::Many((*start..end).map(|n| n as usize).collect())
             }
             Value::Array(_) | Value::Vector(_) => match index.to_vector()? {

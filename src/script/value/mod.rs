@@ -149,7 +149,7 @@ impl Value {
             Self::Text(text) => Some(text.chars().count()),
             Self::Array(items) => Some(items.len()),
             Self::Map(map) => Some(map.len()),
-            Self::Range(range) => Some(range.len()),
+            Self::Range(range) => (range.end != Range::OPEN).then(|| range.len()),
             Self::Vector(vector) => Some(vector.len()),
             Self::Table(table) => Some(table.height()),
             Self::Matrix(matrix) => Some(matrix.shape().0),
@@ -177,7 +177,16 @@ impl Value {
         }
     }
 
+    /// The items, to be kept. A range too long to hold is refused.
     pub fn items(&self) -> Result<impl ExactSizeIterator<Item = Self> + use<>> {
+        if let Self::Range(range) = self {
+            limits::reserve::<Self>(range.len())?;
+        }
+        self.visit()
+    }
+
+    /// The items, one at a time.
+    pub fn visit(&self) -> Result<impl ExactSizeIterator<Item = Self> + use<>> {
         let source = match self {
             Self::Text(text) => Vector::texts(text.chars().map(String::from)).into(),
             _ => self.clone(),

@@ -1,0 +1,84 @@
+//! The lessons run, and reproduce the worked examples of the literature.
+
+use punnett::frontend::examples::FILES;
+
+use crate::support::{Folder, assert_close, files_under, flatten, project};
+
+/// Runs a lesson, and then each expression, which must give its numbers to within the tolerance.
+#[track_caller]
+fn reproduces(lesson: &str, rows: &[(&str, &[f64], f64)]) {
+    let folder = Folder::new();
+    folder.succeeds(&["examples", "."]);
+    let expressions: Vec<&str> = rows.iter().map(|row| row.0).collect();
+    folder.write(
+        "checked.rhai",
+        format!("{}\n// %%\nprint(to_json([{}]))", folder.read(&format!("{lesson}.rhai")), expressions.join(", ")),
+    );
+    let output = folder.succeeds(&["run", "checked.rhai"]);
+    let found: Vec<serde_json::Value> = serde_json::from_str(output.lines().last().unwrap()).unwrap();
+    for ((code, expected, tolerance), found) in rows.iter().zip(&found) {
+        assert_close(&flatten(found), expected, *tolerance, code);
+    }
+}
+
+#[test]
+fn every_lesson_is_built_in_and_makes_a_report() {
+    let folder = Folder::new();
+    folder.succeeds(&["examples", "."]);
+    for lesson in files_under(&project("scripts/lessons"), "rhai") {
+        let name = lesson.file_name().unwrap().to_str().unwrap();
+        assert!(FILES.iter().any(|file| file.0 == name), "{name} is not built in");
+        folder.succeeds(&["run", name, "--html", "report.html"]);
+        let report = folder.read("report.html");
+        assert!(report.contains("<img") && !report.contains("class=\"unread\""), "{name}");
+    }
+}
+
+#[test]
+fn gene_counting() {
+    reproduces(
+        "03-gene-counting",
+        &[
+            ("[equal.iterations, smart.iterations, poor.iterations]", &[7.0, 4.0, 8.0], 0.0),
+            ("abo_em(counts).estimate", &[0.209130655, 0.080801008, 0.710068337], 1e-9),
+            ("[equal.loglik, equal.se]", &[-2303.550481, 0.006629, 0.004267, 0.007366], 1e-6),
+            ("[p, q]", &[0.209130655, 0.080801008], 1e-6),
+            ("ulcer.estimate", &[0.213590939, 0.050145329, 0.736263732], 1e-9),
+            ("ulcer.goodness_of_fit.statistic", &[0.391757], 1e-6),
+        ],
+    );
+}
+
+#[test]
+fn hardy_weinberg() {
+    reproduces(
+        "02-hardy-weinberg",
+        &[
+            (
+                "[by_hand, pearson.statistic, pearson.p_value, ratio.statistic]",
+                &[0.221489588, 0.221489588, 0.637907264, 0.221466253],
+                1e-9,
+            ),
+            ("[exact.p_value, exact.mid_p]", &[0.655663489, 0.633096533], 1e-9),
+            ("[x_pearson.statistic, x_pearson.df, x_exact.p_value]", &[7.624174679, 2.0, 0.020857982], 1e-9),
+        ],
+    );
+}
+
+#[test]
+fn counting_recombinants() {
+    reproduces(
+        "05-counting-recombinants",
+        &[
+            ("[link.lod, link.p_value, link.support]", &[1.429400004, 0.005148931, 0.163323733, 0.466309173], 1e-9),
+            ("link.odds", &[26.878189], 1e-6),
+            ("[unknown.theta, unknown.lod]", &[0.2, 2.210209536], 1e-9),
+            ("[small.theta, small.lod]", &[0.211325, 0.5, 0.124939, 0.0], 1e-6),
+        ],
+    );
+}
+
+#[test]
+fn kinship() {
+    reproduces("04-pedigrees", &[("[autosomal, inbred_sibs]", &[0.25, 0.125, 0.0625, 0.125, 0.375], 1e-15)]);
+}
