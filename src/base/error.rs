@@ -31,6 +31,8 @@ pub struct Span {
 pub enum ErrorKind {
     Failure,
     Syntax,
+    /// A distribution's parameter is out of range. To an optimizer this is only a point to avoid.
+    Domain,
     /// Raised by a script's own `throw`.
     Thrown,
     Interrupted,
@@ -84,9 +86,14 @@ impl Error {
 
     /// Puts `context: ` before the message, unless the error already points at its own line of script.
     pub fn within(mut self, context: impl fmt::Display) -> Self {
-        if self.0.spans.is_empty() && self.0.kind == ErrorKind::Failure {
-            self.0.message = format!("{context}: {}", self.0.message);
+        if self.0.spans.is_empty() && matches!(self.0.kind, ErrorKind::Failure | ErrorKind::Domain) {
+            self = self.prefixed(context);
         }
+        self
+    }
+
+    pub fn prefixed(mut self, context: impl fmt::Display) -> Self {
+        self.0.message = format!("{context}: {}", self.0.message);
         self
     }
 

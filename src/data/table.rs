@@ -94,10 +94,13 @@ impl Table {
         names.iter().map(|name| self.column(name)).collect()
     }
 
-    /// Adds a column, or replaces the one with exactly this name.
+    /// Adds a column, or replaces the one that the name finds. Names as short as `Aa` and `aa` are told apart.
     pub fn set_column(&mut self, name: &str, column: Vector) -> Result<()> {
         self.check_length(name, &column)?;
-        self.columns.insert(name.to_owned(), column);
+        match self.position(name).filter(|_| name.chars().count() > 2) {
+            Some(position) => self.columns[position] = column,
+            None => drop(self.columns.insert(name.to_owned(), column)),
+        }
         Ok(())
     }
 

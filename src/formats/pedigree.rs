@@ -22,9 +22,11 @@ pub struct PedigreeOptions<'a> {
 pub fn read(path: &Path, options: &PedigreeOptions) -> Result<Assembly> {
     let extension = files::extension(path);
     let mut status_coding = options.status_coding;
-    let source = if matches!(extension.as_str(), "fam" | "ped" | "pre" | "tfam") {
+    let text =
+        matches!(extension.as_str(), "fam" | "ped" | "pre" | "tfam").then(|| files::read_text(path)).transpose()?;
+    let declared = declared_columns(path)?;
+    let source = if let Some(text) = text.filter(|text| declared.is_some() || !has_header(text)) {
         status_coding.get_or_insert(StatusCoding::OneTwo);
-        let (text, declared) = (files::read_text(path)?, declared_columns(path)?);
         parse_ped(&text, declared, options.status_coding).map_err(|error| error.within(path.display()))?
     } else {
         let is_text = |name: &str| Role::of(name).is_some_and(Role::is_identifier) || name.eq_ignore_ascii_case("pid");
@@ -35,6 +37,26 @@ pub fn read(path: &Path, options: &PedigreeOptions) -> Result<Assembly> {
         pedigree::from_table(&source.table, origin, options.repairs).map_err(|e| e.within(path.display()))?;
     assembly.notes.splice(0..0, source.notes);
     Ok(assembly)
+}
+
+/// Whether a line near the top names the columns, and there are just as many in the line after it.
+fn has_header(text: &str) -> bool {
+    let cells = |line: &str| -> Vec<String> {
+        if line.contains('\t') {
+            line.split('\t').map(String::from).collect()
+        } else {
+            line.split([' ', ',', ';']).filter(|cell| !cell.is_empty()).map(String::from).collect()
+        }
+    };
+    let lines: Vec<Vec<String>> = text.lines().filter(|line| !line.trim().is_empty()).take(5).map(cells).collect();
+    let names_parents = |names: &[String]| {
+        [Role::Father, Role::Mother].iter().all(|&role| names.iter().any(|name| Role::of(name) == Some(role)))
+    };
+    lines.windows(2).any(|pair| {
+        pair[0].len() == pair[1].len()
+            && names_parents(&pair[0])
+            && !pair[0].iter().any(|cell| cell.parse::<f64>().is_ok())
+    })
 }
 
 /// A column after the five that describe the family.
@@ -102,7 +124,21 @@ fn split_records(text: &str, is_gap: fn(char) -> bool) -> impl Iterator<Item = (
 /// The people of a `.ped` file, each allele a word of its own, and notes on any header or title above them.
 pub fn ped_records<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<(usize, Vec<&'a str>)>> {
     let mut people = Vec::new();
-    let mut all = split_records(text, |c| c.is_whitespace() || matches!(c, '/' | ',' | ';'));
+    // Commas and semicolons part the columns only if spaces do not.
+    let is_spaced =
+        records(text).take(20).any(|(_, words)| words.len() >= 5 && !words[..4].concat().contains([',', ';']));
+    let is_gap: fn(char) -> bool = if is_spaced {
+        char::is_whitespace
+    } else if text.contains(';') {
+        |c| c.is_whitespace() || c == ';'
+    } else {
+        |c| c.is_whitespace() || c == ','
+    };
+    let alleles = |(column, word): (usize, &'a str)| {
+        word.trim_matches('"').split(move |c| c == '/' && column >= LEADING.len()).filter(|part| !part.is_empty())
+    };
+    let mut all = split_records(text, is_gap)
+        .map(|(line, words)| (line, words.into_iter().enumerate().flat_map(alleles).collect::<Vec<_>>()));
     for (line, words) in all.by_ref() {
         limits::check()?;
         if words.len() == 1 && words[0].eq_ignore_ascii_case("end") {
@@ -130,11 +166,7 @@ pub fn ped_records<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<(us
 fn parse_ped(text: &str, declared: Option<Vec<Column>>, coding: Option<StatusCoding>) -> Result<ReadTable> {
     let mut notes = Vec::new();
     let people = ped_records(text, &mut notes)?;
-    let columns = declared.unwrap_or_else(|| {
-        let extra = people[0].1.len().saturating_sub(LEADING.len());
-        let markers = (1..=extra / 2).map(|number| Column::Marker(format!("marker_{number}")));
-        (extra % 2 == 1).then_some(Column::Phenotype).into_iter().chain(markers).collect()
-    });
+    let columns = declared.map_or_else(|| undeclared_columns(&people, &mut notes), Ok)?;
     let table = ped_table(&people, &columns, true, &mut notes)?;
     if coding.is_none()
         && table.find("affected").is_some_and(|status| StatusCoding::shown_by(status) == Some(StatusCoding::ZeroOne))
@@ -145,6 +177,27 @@ fn parse_ped(text: &str, declared: Option<Vec<Column>>, coding: Option<StatusCod
         );
     }
     Ok(ReadTable { table, lines: people.iter().map(|person| person.0).collect(), notes })
+}
+
+/// With nothing to name them, the only safe reading is PLINK's: a phenotype, then two alleles for each marker.
+fn undeclared_columns(people: &[(usize, Vec<&str>)], notes: &mut Vec<String>) -> Result<Vec<Column>> {
+    let extra = people[0].1.len().saturating_sub(LEADING.len());
+    let is_allele = |word: &&str| word.len() == 1 || word.parse::<u32>().is_ok() || is_missing_allele(word);
+    if extra > 1
+        && (extra % 2 == 0 || !people.iter().all(|person| person.1.iter().skip(LEADING.len() + 1).all(is_allele)))
+    {
+        bail!("the {extra} columns after sex are not a phenotype followed by pairs of alleles"; "name them in a header, or in a MERLIN .dat file beside this one");
+    } else if extra > 1 {
+        notes.push(format!(
+            "no .dat or .map names the columns, so they were read as a phenotype and {}",
+            words::count(extra / 2, "marker")
+        ));
+    }
+    Ok((extra > 0)
+        .then_some(Column::Phenotype)
+        .into_iter()
+        .chain((1..=extra / 2).map(|number| Column::Marker(format!("marker_{number}"))))
+        .collect())
 }
 
 impl Column {
@@ -223,7 +276,7 @@ fn measurements(people: &[(usize, Vec<&str>)], position: usize, missing: &[&str]
     let read = |(line, words): &(usize, Vec<&str>)| {
         match words[position] {
         word if missing.contains(&word) || (word != "0" && is_missing_allele(word)) => Ok(NA),
-        word => word.parse().map_err(|_| {
+        word => word.replacen(',', ".", usize::from(word.rsplit(',').next().is_some_and(|end| end.len() != 3))).parse().map_err(|_| {
             error!("line {line}: `{word}` in column {} is neither a number nor a disease status", position + 1; "write NA if it is unknown")
         }),
     }
@@ -231,9 +284,11 @@ fn measurements(people: &[(usize, Vec<&str>)], position: usize, missing: &[&str]
     people.iter().map(read).collect()
 }
 
-fn genotypes<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Vector {
+fn genotypes<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)> + Clone) -> Vector {
+    // N is an unread base, except in the MN blood group.
+    let is_mn = pairs.clone().any(|(a, b)| a == "M" || b == "M");
     let mut known = HashMap::<_, Label>::default();
-    let shown = |allele| if is_missing_allele(allele) { "?" } else { allele };
+    let shown = |allele| if is_missing_allele(allele) && !(is_mn && allele == "N") { "?" } else { allele };
     let label = |(a, b)| {
         let pair = (shown(a), shown(b));
         (pair != ("?", "?"))

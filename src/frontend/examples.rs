@@ -18,6 +18,10 @@ pub const FILES: &[(&str, &str)] = embed![
     "03-gene-counting.rhai",
     "04-pedigrees.rhai",
     "05-counting-recombinants.rhai",
+    "06-likelihood.rhai",
+    "07-optimizers.rhai",
+    "08-when-em-fails.rhai",
+    "09-regression.rhai",
     "data/families.csv",
 ];
 

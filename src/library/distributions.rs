@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use crate::base::{Result, limits, parallel};
-use crate::data::number;
-use crate::numeric::distributions::{Distribution, Family};
+use crate::numeric::autodiff::Operation;
+use crate::numeric::distributions::{Aspect, Family};
 use crate::script::value::operators::{Shape, spread};
+use crate::script::value::traced;
 use crate::script::{Argument, Count, Declaration, Numbers, Runtime, Value};
 
 macro_rules! families {
@@ -17,21 +18,21 @@ macro_rules! families {
                 #[doc = concat!("The density or probability of `x` under the ", $title, ".")]
                 #[doc = concat!(" > ", stringify!($d), "(", $x, ", ", $example, ")")]
                 fn $d(x: Value, $($parameter: Value $(= $default)?),+; log: bool = false) {
-                    density(Family::$family, &[x, $($parameter),+], log)?
+                    evaluate(Family::$family, Aspect::Density { log }, &[x, $($parameter),+])?
                 }
 
                 #[doc = concat!("The probability of `q` or less under the ", $title, ".")]
                 #[doc = "With `upper`, that of more than `q`."]
                 #[doc = concat!(" > ", stringify!($p), "(", $x, ", ", $example, ", #{ upper: true })")]
                 fn $p(q: Value, $($parameter: Value $(= $default)?),+; upper: bool = false, log: bool = false) {
-                    tail(Family::$family, &[q, $($parameter),+], upper, log)?
+                    evaluate(Family::$family, Aspect::Tail { upper, log }, &[q, $($parameter),+])?
                 }
 
                 #[doc = concat!("Quantiles of the ", $title, ".")]
                 #[doc = "With `upper`, `p` is the area above; with `log`, it is given as its log."]
                 #[doc = concat!(" > ", stringify!($q), "(0.95, ", $example, ")")]
                 fn $q(p: Value, $($parameter: Value $(= $default)?),+; upper: bool = false, log: bool = false) {
-                    quantile(Family::$family, &[p, $($parameter),+], upper, log)?
+                    evaluate(Family::$family, Aspect::Quantile { upper, log }, &[p, $($parameter),+])?
                 }
 
                 #[doc = concat!("A vector of `count` draws from the ", $title, ".")]
@@ -60,41 +61,21 @@ families! {
     hypergeometric: Hypergeometric, "hypergeometric distribution: `k` draws from `m` marked and `n` unmarked", [dhyper phyper qhyper rhyper] (m, n, k), "3", "10, 20, 8";
 }
 
-fn density(family: Family, arguments: &[Value], log: bool) -> Result<Value> {
-    evaluate(family, arguments, |law, x| Ok(if log { law.ln_density(x) } else { law.density(x) }))
-}
-
-fn tail(family: Family, arguments: &[Value], upper: bool, log: bool) -> Result<Value> {
-    evaluate(family, arguments, |law, x| Ok(if log { law.tails(x).ln(upper) } else { law.tail(x, upper) }))
-}
-
-fn quantile(family: Family, arguments: &[Value], upper: bool, log: bool) -> Result<Value> {
-    evaluate(family, arguments, |law, p| match p {
-        ..=0.0 if log => Ok(law.quantile_of_ln(p, upper)),
-        0.0..=1.0 if !log => Ok(law.quantile(p, upper)),
-        _ => bail!("`p` must be {}, but is {}", if log { "0 or less" } else { "from 0 to 1" }, number::exact(p)),
-    })
-}
-
-/// `f` at each point, which is the first argument. A missing point or parameter gives a missing result.
-fn evaluate(
-    family: Family,
-    arguments: &[Value],
-    f: impl Fn(&Distribution, f64) -> Result<f64> + Sync,
-) -> Result<Value> {
-    let at =
-        |row: &[f64]| row.iter().find(|x| x.is_nan()).map_or_else(|| f(&family.with(&row[1..])?, row[0]), |&x| Ok(x));
+/// The first argument is the point, and the others are the parameters.
+fn evaluate(family: Family, aspect: Aspect, arguments: &[Value]) -> Result<Value> {
+    if arguments.iter().any(traced::is_in) {
+        return traced::apply(Operation::Law(family, aspect), &arguments.iter().collect::<SmallVec<[_; 4]>>());
+    }
     let scalar = |value: &Value| value.as_number().filter(|_| !value.is_sequence());
     if let Some(row) = arguments.iter().map(scalar).collect::<Option<SmallVec<[f64; 4]>>>() {
-        return at(&row).map(Value::Float);
+        return aspect.at(family, &row).map(Value::Float);
     }
     let (shape, columns) = (Shape::common(arguments)?, columns(arguments)?);
-    let values = match columns[1..].iter().all(|column| column.len() == 1 && !column[0].is_nan()) {
-        true => {
-            let (law, points) = (family.with(&row(&columns[1..], 0))?, &columns[0][..]);
-            parallel::tabulate(shape.size(), |i| if points[i].is_nan() { Ok(points[i]) } else { f(&law, points[i]) })
-        }
-        false => parallel::tabulate(shape.size(), |i| at(&row(&columns, i))),
+    let values = if columns[1..].iter().all(|column| column.len() == 1 && !column[0].is_nan()) {
+        let (law, points) = (family.with(&row(&columns[1..], 0))?, &columns[0][..]);
+        parallel::tabulate(shape.size(), |i| aspect.of(&law, points[i]))
+    } else {
+        parallel::tabulate(shape.size(), |i| aspect.at(family, &row(&columns, i)))
     };
     shape.fill(values?.into())
 }

@@ -6,17 +6,17 @@ use crate::base::{Error, Result};
 use crate::data::{NA, Table, Vector, number};
 use crate::display::Figure;
 use crate::display::chart::{Axis, Chart, Mark};
-use crate::numeric::em::{EmRun, EmSettings, Step, largest_change};
+use crate::numeric::optimize::{Run, Settings, Step, largest_change};
 use crate::script::{Count, Map, Positive, Record};
 
 options! {
     /// EM stops once no parameter changes by `tol` in an iteration.
-    pub struct Stopping { tol: Positive = 1e-10, max_iterations: Count = 100_000 }
+    pub struct Stopping { tol: Positive = 1e-10, max_iterations: Count = 100_000, accelerate: bool = false }
 }
 
 impl Stopping {
-    pub fn settings(&self) -> EmSettings {
-        EmSettings { tolerance: self.tol.0, max_iterations: self.max_iterations.0 }
+    pub fn settings(&self) -> Settings {
+        Settings { tolerance: self.tol.0, max_iterations: self.max_iterations.0 }
     }
 }
 
@@ -27,7 +27,7 @@ pub struct Trace {
 }
 
 /// Why the end of this run is not an estimate, if it is not.
-pub fn unconverged(run: &EmRun) -> Option<Error> {
+pub fn unconverged(run: &Run) -> Option<Error> {
     (!run.converged).then(|| {
         error!(
             "EM had not converged after {} iterations, so there is no estimate", run.iterations();

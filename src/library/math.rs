@@ -5,6 +5,7 @@ use crate::data::number;
 use crate::numeric::arithmetic::{Arithmetic, Elementary};
 use crate::numeric::special;
 use crate::script::value::operators::{Shape, arithmetic, elementary, map_numbers};
+use crate::script::value::traced;
 use crate::script::{Count, Value};
 
 macro_rules! elementary {
@@ -99,7 +100,7 @@ functions! {
     /// The natural logarithm, or that to another base.
     /// > [log(100), log(100, 10)]
     fn log(x: Value, base: Option<Value>) {
-        match base.as_ref().map(Value::as_number) {
+        match base.as_ref().filter(|base| !traced::is_in(base)).map(Value::as_number) {
             Some(Some(10.0)) => elementary(Elementary::Log10, &x)?,
             Some(Some(2.0)) => elementary(Elementary::Log2, &x)?,
             _ => {
@@ -124,7 +125,7 @@ functions! {
 
     /// The product of the whole numbers from 1 to `n`.
     /// > factorial(5)
-    fn factorial(n: Value) { map_numbers(&n, |n| Elementary::Gamma.apply(n + 1.0))? }
+    fn factorial(n: Value) { elementary(Elementary::Gamma, &arithmetic(Arithmetic::Add, &n, &1.into())?)? }
 
     /// The log of the factorial.
     /// > lfactorial(1000)
@@ -136,11 +137,18 @@ functions! {
 
     /// The log of `choose`.
     /// > lchoose(4000, 1200)
-    fn lchoose(n: Value, k: Value) { pairwise(&n, &k, special::ln_choose)? }
+    fn lchoose(n: Value, k: Value) {
+        if !traced::is_in(&n) && !traced::is_in(&k) {
+            return pairwise(&n, &k, special::ln_choose);
+        }
+        let plus_one = |x: &Value| arithmetic(Arithmetic::Add, x, &1.into());
+        let (rest, total) = (arithmetic(Arithmetic::Subtract, &n, &k)?, elementary(Elementary::Ln, &plus_one(&n)?)?);
+        elementary(Elementary::Negate, &arithmetic(Arithmetic::Add, &ln_beta(&plus_one(&k)?, &plus_one(&rest)?)?, &total)?)?
+    }
 
     /// The log of the beta function.
     /// > lbeta(7, 3)
-    fn lbeta(a: Value, b: Value) { pairwise(&a, &b, special::ln_beta)? }
+    fn lbeta(a: Value, b: Value) { ln_beta(&a, &b)? }
 
     /// The larger of each pair of elements.
     /// > pmax([-1, 0.5, 2], 0)
@@ -155,6 +163,18 @@ functions! {
     fn clamp(x: Value, low: Value, high: Value) {
         arithmetic(Arithmetic::Smaller, &arithmetic(Arithmetic::Larger, &x, &low)?, &high)?
     }
+}
+
+fn ln_beta(a: &Value, b: &Value) -> Result<Value> {
+    if !traced::is_in(a) && !traced::is_in(b) {
+        return pairwise(a, b, special::ln_beta);
+    }
+    let ln_gamma = |x: &Value| elementary(Elementary::LnGamma, x);
+    arithmetic(
+        Arithmetic::Subtract,
+        &arithmetic(Arithmetic::Add, &ln_gamma(a)?, &ln_gamma(b)?)?,
+        &ln_gamma(&arithmetic(Arithmetic::Add, a, b)?)?,
+    )
 }
 
 fn pairwise(a: &Value, b: &Value, f: fn(f64, f64) -> f64) -> Result<Value> {

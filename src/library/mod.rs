@@ -8,9 +8,13 @@ pub mod help;
 mod iteration;
 mod linkage;
 mod math;
+mod matrices;
+mod models;
 mod pedigrees;
 mod plots;
 mod random;
+mod regression;
+mod statistics;
 mod summaries;
 mod tables;
 mod text;
@@ -28,9 +32,26 @@ pub const TOPICS: &[Topic] = &[
     Topic { name: "Collections", functions: &[collections::FUNCTIONS] },
     Topic { name: "Text", functions: &[text::FUNCTIONS] },
     Topic { name: "Tables", functions: &[tables::FUNCTIONS, tables::files::FUNCTIONS] },
+    Topic { name: "Matrices", functions: &[matrices::FUNCTIONS] },
     Topic { name: "Distributions", functions: distributions::FAMILIES },
     Topic { name: "Simulation", functions: &[random::FUNCTIONS] },
     Topic { name: "Plots", functions: &[plots::FUNCTIONS, plots::surfaces::FUNCTIONS, plots::compose::FUNCTIONS] },
+    Topic {
+        name: "Likelihoods",
+        functions: &[
+            models::declare::FUNCTIONS,
+            models::fitting::FUNCTIONS,
+            models::em::FUNCTIONS,
+            models::intervals::FUNCTIONS,
+            models::comparison::FUNCTIONS,
+            models::pictures::FUNCTIONS,
+            models::scalar::FUNCTIONS,
+        ],
+    },
+    Topic {
+        name: "Statistics",
+        functions: &[regression::FUNCTIONS, statistics::FUNCTIONS, statistics::resampling::FUNCTIONS],
+    },
     Topic { name: "Alleles", functions: &[alleles::FUNCTIONS, alleles::gene_counting::FUNCTIONS] },
     Topic { name: "Pedigrees", functions: &[pedigrees::build::FUNCTIONS, pedigrees::relatedness::FUNCTIONS] },
     Topic { name: "Linkage", functions: &[linkage::counts::FUNCTIONS] },

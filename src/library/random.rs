@@ -3,10 +3,10 @@
 use super::collections::length;
 use crate::base::{Result, limits};
 use crate::data::Vector;
-use crate::numeric::distributions::Family;
+
 use crate::numeric::random;
 use crate::script::value::access::take;
-use crate::script::{Count, Function, Numbers, Runtime, Value};
+use crate::script::{Count, Function, Numbers, Value};
 
 functions! {
     /// Restarts the random stream. A seed gives the same draws on every platform and with any number of threads,
@@ -32,7 +32,9 @@ functions! {
 
     /// How `size` trials fall into classes with these probabilities, which are scaled to sum to 1.
     /// > multinomial(100, [0.25, 0.5, 0.25])
-    fn multinomial(size: Count, probabilities: Numbers) using runtime { multinomial(runtime, size.0, &probabilities)? }
+    fn multinomial(size: Count, probabilities: Numbers) using runtime {
+        random::multinomial(&mut runtime.stream(), size.0 as f64, &probabilities)?
+    }
 
     /// Calls `f` so many times. Single values come back as a vector, maps of them as a table, and anything else as an
     /// array. A function of one argument gets the count so far.
@@ -55,18 +57,4 @@ pub fn gather(results: Vec<Value>) -> Value {
         Some(Value::Map(_)) => super::tables::from_rows(&results).map_or_else(|_| results.into(), Value::from),
         _ => Value::collect(results),
     }
-}
-
-fn multinomial(runtime: &Runtime, size: usize, weights: &[f64]) -> Result<Vec<f64>> {
-    if !weights.iter().all(|weight| (0.0..1e300).contains(weight)) || weights.iter().all(|&weight| weight == 0.0) {
-        bail!("the probabilities must be finite, not negative, and not all zero");
-    }
-    let mut remaining = weights.to_vec();
-    (1..weights.len()).rev().for_each(|i| remaining[i - 1] += remaining[i]);
-    let (mut counts, mut left) = (vec![0.0; weights.len()], size as f64);
-    for i in (0..weights.len()).filter(|&i| weights[i] > 0.0) {
-        Family::Binomial.with(&[left, weights[i] / remaining[i]])?.draw(&mut runtime.stream(), &mut counts[i..=i])?;
-        left -= counts[i];
-    }
-    Ok(counts)
 }

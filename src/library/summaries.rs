@@ -2,8 +2,10 @@
 
 use crate::base::Result;
 use crate::data::{NA, Table, Vector, summary};
-use crate::numeric::arithmetic::Arithmetic;
-use crate::script::value::operators::{arithmetic, map_numbers};
+use crate::numeric::arithmetic::{Arithmetic, Comparison, Elementary};
+use crate::numeric::autodiff::{Operation, Var};
+use crate::script::value::operators::{arithmetic, elementary, map_numbers};
+use crate::script::value::traced;
 use crate::script::{Argument, Function, Numbers, Rest, Runtime, Value};
 
 #[derive(Clone, Copy)]
@@ -17,23 +19,29 @@ choices!(Correlation: "pearson" => Correlation::Pearson, "spearman" => Correlati
 functions! {
     /// The total. True counts as 1.
     /// > sum([0.2, 0.04, 0.01] < 0.05)
-    fn sum(x: Value; drop_missing: bool = false) { summary::sum(&numbers(&x, drop_missing)?) }
+    fn sum(x: Value; drop_missing: bool = false) {
+        fold(&x, drop_missing, Var::sum, summary::sum)?
+    }
 
     /// The product.
     /// > prod([0.5, 0.25])
-    fn prod(x: Value; drop_missing: bool = false) { numbers(&x, drop_missing)?.iter().product::<f64>() }
+    fn prod(x: Value; drop_missing: bool = false) {
+        fold(&x, drop_missing, |x| x.elements().into_iter().fold(1.0.into(), |a, b| a * b), |x| x.iter().product())?
+    }
 
     /// The average. Of a condition, it is the share that is true.
     /// > mean([34, NA, 50], #{ drop_missing: true })
-    fn mean(x: Value; drop_missing: bool = false) { summary::mean(&numbers(&x, drop_missing)?) }
+    fn mean(x: Value; drop_missing: bool = false) { fold(&x, drop_missing, traced_mean, summary::mean)? }
 
     /// The sample variance, with divisor n - 1.
     /// > var([1, 2, 3, 4])
-    fn var(x: Value; drop_missing: bool = false) { summary::variance(&numbers(&x, drop_missing)?) }
+    fn var(x: Value; drop_missing: bool = false) { fold(&x, drop_missing, traced_variance, summary::variance)? }
 
     /// The sample standard deviation, with divisor n - 1.
     /// > sd([1, 2, 3, 4])
-    fn sd(x: Value; drop_missing: bool = false) { summary::variance(&numbers(&x, drop_missing)?).sqrt() }
+    fn sd(x: Value; drop_missing: bool = false) {
+        elementary(Elementary::Sqrt, &fold(&x, drop_missing, traced_variance, summary::variance)?)?
+    }
 
     /// The middle value.
     /// > median([5, 1, 3, 10])
@@ -93,7 +101,7 @@ functions! {
 
     /// `log(sum(exp(x)))`, without overflow or underflow.
     /// > log_sum_exp([-1000, -1001])
-    fn log_sum_exp(x: Value) { summary::ln_sum_exp(&numbers(&x, false)?) }
+    fn log_sum_exp(x: Value) { fold(&x, false, Var::ln_sum_exp, summary::ln_sum_exp)? }
 
     /// A table of each distinct value and how often it occurs, in sorted order, with NA last.
     /// > tally(["A/A", "A/a", "A/A"])
@@ -119,11 +127,41 @@ fn numbers(x: &Value, drop_missing: bool) -> Result<Numbers> {
     Ok(if drop_missing { all.iter().copied().filter(|x| !x.is_nan()).collect::<Vec<_>>().into() } else { all })
 }
 
+/// One summary, in a form for recording and a form for plain numbers.
+fn fold(x: &Value, drop_missing: bool, recorded: fn(Var) -> Var, plain: fn(&[f64]) -> f64) -> Result<Value> {
+    if !traced::is_in(x) {
+        return Ok(plain(&numbers(x, drop_missing)?).into());
+    }
+    let all = traced::lift(x)?;
+    let present = || {
+        all.compare(Comparison::Equal, all)
+            .iter()
+            .enumerate()
+            .filter_map(|(i, known)| known.map(|_| i))
+            .collect::<Vec<_>>()
+    };
+    Ok(traced::scalar(recorded(if drop_missing { all.take(&present()) } else { all })))
+}
+
+fn traced_mean(x: Var) -> Var {
+    x.sum() / Var::from(x.length() as f64)
+}
+
+fn traced_variance(x: Var) -> Var {
+    let deviations = x - traced_mean(x);
+    (deviations * deviations).sum() / Var::from(x.length() as f64 - 1.0)
+}
+
 fn extreme(values: &[Value], operation: Arithmetic, drop_missing: bool) -> Result<Value> {
     let mut best: Option<Value> = None;
     for value in values {
         let own = match value {
             Value::Int(_) | Value::Float(_) if !drop_missing => Some(value.clone()),
+            _ if traced::is_in(value) && !drop_missing => traced::lift(value)?
+                .elements()
+                .into_iter()
+                .reduce(|a, b| Var::apply(Operation::Binary(operation), &[a, b]))
+                .map(traced::scalar),
             _ => numbers(value, drop_missing)?.iter().copied().reduce(|a, b| operation.apply(a, b)).map(Value::from),
         };
         best = match (best, own) {

@@ -28,7 +28,8 @@ functions! {
             (_, Some(digits)) => number::fixed(*x, digits),
             (_, None) => number::brief(*x),
         };
-        text_shape(&x)?.fill(Vector::texts(x.to_vector()?.numbers()?.iter().map(written)))?
+        let shape = if x.as_number().is_some() { Shape::Scalar } else { text_shape(&x)? };
+        shape.fill(Vector::texts(x.to_vector()?.numbers()?.iter().map(written)))?
     }
 
     /// Joins values into text, element by element, with `separator` between them.

@@ -3,15 +3,16 @@
 use crate::base::{Result, limits};
 use crate::data::{Cell, NA, Vector, number, summary};
 use crate::numeric::arithmetic::Arithmetic;
-use crate::script::value::Range;
+use crate::numeric::autodiff::{Operation, Var};
 use crate::script::value::access::take;
 use crate::script::value::operators::{Shape, arithmetic, spread};
+use crate::script::value::{Range, traced};
 use crate::script::{Count, Numbers, Rest, Value};
 
 functions! {
     /// An array or range as a vector: values of one type, stored compactly.
     /// > vector(1..=5)
-    fn vector(values: Vector) { values }
+    fn vector(values: Value) { if traced::is_in(&values) { traced::vector(traced::lift(&values)?) } else { values.to_vector()?.into() } }
 
     /// Numbers from `from` to `to`, both included, in steps of `by` or in `length` even places.
     /// > seq(0, 0.5, 0.1)
@@ -183,8 +184,9 @@ fn range(from: i64, to: Option<i64>, by: i64) -> Result<Value> {
 }
 
 fn repeat(x: &Value, times: &[f64], each: usize) -> Result<Value> {
+    let as_sequence = || if x.is_sequence() { x.clone() } else { vec![x.clone()].into() };
     let source =
-        x.to_vector().map_or_else(|_| if x.is_sequence() { x.clone() } else { vec![x.clone()].into() }, Value::from);
+        if traced::is_in(x) { as_sequence() } else { x.to_vector().map_or_else(|_| as_sequence(), Value::from) };
     let length = source.len().unwrap_or(0);
     if let Some(&bad) = times.iter().find(|&&n| n < 0.0 || number::whole(n).is_none()) {
         bail!("cannot repeat something {} times", number::exact(bad));
@@ -210,6 +212,7 @@ pub fn concat(parts: &[Value]) -> Result<Value> {
         return Ok(stacked.into());
     }
     if parts.iter().any(|part| matches!(part, Value::Vector(_) | Value::Range(_)))
+        && !parts.iter().any(traced::is_in)
         && let Ok(vectors) = parts.iter().map(Value::to_vector).collect::<Result<Vec<_>>>()
     {
         let mut joined = Vector::from(Vec::new());
@@ -229,7 +232,13 @@ fn ifelse(condition: &Value, yes: &Value, no: &Value) -> Result<Value> {
         return Ok(if *flag { yes } else { no }.clone());
     }
     let (shape, condition) = (Shape::common([condition, yes, no])?, condition.to_vector()?);
-    let (flags, sides) = (condition.booleans()?, [no.to_vector()?, yes.to_vector()?]);
+    let flags = condition.booleans()?;
+    if traced::is_in(yes) || traced::is_in(no) {
+        let sides = [traced::lift(no)?, traced::lift(yes)?];
+        let pick = |i: usize| spread(&flags, i).map_or(Var::Constant(NA), |flag| sides[usize::from(flag)].element(i));
+        return Ok(traced::vector(Var::join(&(0..shape.size()).map(pick).collect::<Vec<_>>())));
+    }
+    let sides = [no.to_vector()?, yes.to_vector()?];
     let pick = |i: usize| {
         let side = spread(&flags, i).map(|flag| &sides[usize::from(flag)]);
         side.map_or(Cell::Missing, |side| side.get(if side.len() == 1 { 0 } else { i }))
@@ -238,6 +247,12 @@ fn ifelse(condition: &Value, yes: &Value, no: &Value) -> Result<Value> {
 }
 
 fn running(x: &Value, operation: Arithmetic) -> Result<Value> {
+    if traced::is_in(x) {
+        let mut values = traced::lift(x)?.elements();
+        (1..values.len())
+            .for_each(|i| values[i] = Var::apply(Operation::Binary(operation), &[values[i - 1], values[i]]));
+        return Ok(traced::vector(Var::join(&values)));
+    }
     let mut values = x.to_vector()?.numbers()?.to_vec();
     (1..values.len()).for_each(|i| values[i] = operation.apply(values[i - 1], values[i]));
     Ok(values.into())

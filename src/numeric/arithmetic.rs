@@ -136,6 +136,43 @@ impl Comparison {
 }
 
 impl Elementary {
+    /// The first and second derivatives at `x`, where the value is `y`.
+    #[inline(always)]
+    pub fn derivatives(self, x: f64, y: f64) -> [f64; 2] {
+        let logarithm = |x: f64, unit: f64| [unit / x, -unit / (x * x)];
+        let arcsine = |sign: f64| [sign / (1.0 - x * x).sqrt(), sign * x / (1.0 - x * x).powf(1.5)];
+        match self {
+            Self::Negate => [-1.0, 0.0],
+            Self::Abs => [Self::Sign.apply(x), 0.0],
+            Self::Sign | Self::Floor | Self::Ceil | Self::Trunc => [0.0; 2],
+            Self::Sqrt => [0.5 / y, -0.25 / (x * y)],
+            Self::Exp => [y; 2],
+            Self::Expm1 => [x.exp(); 2],
+            Self::Ln => logarithm(x, 1.0),
+            Self::Ln1p => logarithm(1.0 + x, 1.0),
+            Self::Log10 => logarithm(x, std::f64::consts::LOG10_E),
+            Self::Log2 => logarithm(x, std::f64::consts::LOG2_E),
+            Self::Sin => [x.cos(), -y],
+            Self::Cos => [-x.sin(), -y],
+            Self::Tan => [1.0 + y * y, 2.0 * y * (1.0 + y * y)],
+            Self::Asin => arcsine(1.0),
+            Self::Acos => arcsine(-1.0),
+            Self::Atan => [1.0 / (1.0 + x * x), -2.0 * x / (1.0 + x * x).powi(2)],
+            Self::Tanh => [x.cosh().powi(-2), -2.0 * y * x.cosh().powi(-2)],
+            Self::Atanh => [1.0 / (1.0 - x * x), 2.0 * x / (1.0 - x * x).powi(2)],
+            Self::Gamma => {
+                let [digamma, trigamma] = special::digamma_trigamma(x);
+                [y * digamma, y * (digamma * digamma + trigamma)]
+            }
+            Self::LnGamma => special::digamma_trigamma(x),
+            Self::Logistic => {
+                let rest = special::logistic(-x);
+                [y * rest, y * rest * (rest - y)]
+            }
+            Self::Logit => [1.0 / (x * (1.0 - x)), (2.0 * x - 1.0) / (x * (1.0 - x)).powi(2)],
+        }
+    }
+
     #[inline(always)]
     pub fn apply(self, x: f64) -> f64 {
         match self {

@@ -6,6 +6,7 @@
 use rand::{RngExt, SeedableRng};
 use rand_distr::Exp1;
 
+use super::distributions::Family;
 use crate::base::{Result, limits};
 use crate::data::number;
 
@@ -94,4 +95,19 @@ fn distinct(stream: &mut Stream, population: usize, size: usize) -> Vec<usize> {
     swaps.for_each(|(i, j)| all.swap(i, j));
     all.truncate(size);
     all
+}
+
+/// How `size` trials fall into classes in proportion to the weights.
+pub fn multinomial(stream: &mut Stream, size: f64, weights: &[f64]) -> Result<Vec<f64>> {
+    if !weights.iter().all(|weight| (0.0..1e300).contains(weight)) || weights.iter().all(|&weight| weight == 0.0) {
+        bail!("the probabilities must be finite, not negative, and not all zero");
+    }
+    let mut remaining = weights.to_vec();
+    (1..weights.len()).rev().for_each(|i| remaining[i - 1] += remaining[i]);
+    let (mut counts, mut left) = (vec![0.0; weights.len()], size);
+    for i in (0..weights.len()).filter(|&i| weights[i] > 0.0) {
+        Family::Binomial.with(&[left, weights[i] / remaining[i]])?.draw(stream, &mut counts[i..=i])?;
+        left -= counts[i];
+    }
+    Ok(counts)
 }

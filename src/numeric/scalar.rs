@@ -50,3 +50,42 @@ pub fn root(f: &mut Objective, low: f64, high: f64, tolerance: f64) -> Result<f6
         }
     }
 }
+
+/// The best point so far after each step, with its value. An even scan finds the highest of the hills, and golden
+/// sections and parabolas then close in on its top. An end is returned exactly if it is the best.
+pub fn maximum(f: &mut Objective, low: f64, high: f64, tolerance: f64) -> Result<Vec<(f64, f64)>> {
+    const CELLS: usize = 64;
+    const GOLDEN: f64 = 0.381_966_011_250_105;
+    let mut at =
+        |x: f64| limits::check().and_then(|()| f(x)).map(|y| (x, if y.is_nan() { f64::NEG_INFINITY } else { y }));
+    let scan = (0..=CELLS)
+        .map(|i| at(if i == CELLS { high } else { low + (high - low) * (i as f64 / CELLS as f64) }))
+        .collect::<Result<Vec<_>>>()?;
+    let top = (0..=CELLS).rev().max_by(|&a, &b| scan[a].1.total_cmp(&scan[b].1)).unwrap_or(0);
+    let [mut left, mut best, mut right] = [top.saturating_sub(1), top, (top + 1).min(CELLS)].map(|i| scan[i]);
+    if best.1 == f64::NEG_INFINITY {
+        bail!("the function is undefined from {} to {}", brief(low), brief(high));
+    }
+    let (mut path, mut widths) = (vec![best], [f64::INFINITY; 2]);
+    loop {
+        let (least, width) = (tolerance.max(1.5e-8 * best.0.abs()).max(1e-12 * (high - low)), right.0 - left.0);
+        let [a, b] = [left.0 - best.0, right.0 - best.0];
+        let wider = if b > -a { b } else { a };
+        if wider.abs() <= 2.0 * least {
+            return Ok(path);
+        }
+        let [drop_left, drop_right] = [best.1 - left.1, best.1 - right.1];
+        let vertex = 0.5 * (b * b * drop_left - a * a * drop_right) / (b * drop_left - a * drop_right);
+        let step =
+            if a + least < vertex && vertex < b - least && width < 0.5 * widths[0] { vertex } else { GOLDEN * wider };
+        let trial = at(best.0 + if step.abs() < least { least.copysign(wider) } else { step })?;
+        match (trial.1 > best.1, trial.0 > best.0) {
+            (true, true) => (left, best) = (best, trial),
+            (true, false) => (right, best) = (best, trial),
+            (false, true) => right = trial,
+            (false, false) => left = trial,
+        }
+        widths = [widths[1], width];
+        path.push(best);
+    }
+}

@@ -66,6 +66,9 @@ pub fn ln_choose(n: f64, k: f64) -> f64 {
 
 /// Exact whenever the result is a whole number that a float can hold.
 pub fn choose(n: f64, k: f64) -> f64 {
+    if (n < 0.0 || n.fract() != 0.0) && k.fract() == 0.0 && (0.0..1e4).contains(&k) {
+        return (0..k as u32).map(f64::from).map(|i| (n - i) / (i + 1.0)).product();
+    }
     let rough = ln_choose(n, k).exp();
     if n.fract() != 0.0 || k.fract() != 0.0 || !(1.0..1e18).contains(&rough) {
         return rough;
@@ -263,4 +266,23 @@ pub fn beta_at_logit(a: f64, b: f64, u: f64) -> (Tails, f64) {
     }
     let (x, y) = (logistic(u), logistic(-u));
     (beta_tails(a, b, x, y), ln_beta_kernel(a, b, x, y))
+}
+
+/// The first and second derivatives of [`ln_gamma`], by recurrence up to where the asymptotic series is exact.
+pub fn digamma_trigamma(mut x: f64) -> [f64; 2] {
+    use std::f64::consts::PI;
+    const BERNOULLI: [f64; 6] = [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0];
+    if x < 0.0 {
+        let [digamma, trigamma] = digamma_trigamma(1.0 - x);
+        return [digamma - PI / (PI * x).tan(), (PI / (PI * x).sin()).powi(2) - trigamma];
+    }
+    let [mut digamma, mut trigamma] = [0.0; 2];
+    while x < 12.0 {
+        (digamma, trigamma, x) = (digamma - x.recip(), trigamma + x.powi(-2), x + 1.0);
+    }
+    for (k, number) in (1..).zip(BERNOULLI) {
+        let term = number * x.powi(-2 * k);
+        (digamma, trigamma) = (digamma - term / f64::from(2 * k), trigamma + term / x);
+    }
+    [digamma + x.ln() - 0.5 / x, trigamma + x.recip() + 0.5 * x.powi(-2)]
 }

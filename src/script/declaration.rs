@@ -234,8 +234,23 @@ impl Declaration {
             }
             _ => Call { positional: arguments, options: None },
         };
+        // A required argument may be named among the options too: `pchisq(3.84, #{ df: 1 })`.
+        let call = match arguments.split_last() {
+            Some((Value::Map(map), positional))
+                if call.options.is_none()
+                    && !options.is_empty()
+                    && (1..required).contains(&positional.len())
+                    && parameters[positional.len()..required]
+                        .iter()
+                        .all(|parameter| map.find(parameter.name).is_some()) =>
+            {
+                Call { positional, options: Some(map) }
+            }
+            _ if open_ended && call.positional.is_empty() => Call { positional: arguments, options: None },
+            _ => call,
+        };
         let given = call.positional.len();
-        if given < required || (given > parameters.len() && !open_ended) {
+        if (given < required && call.options.is_none()) || (given > parameters.len() && !open_ended) {
             let wanted = match parameters.len() {
                 _ if open_ended => format!("at least {}", words::count(required, "argument")),
                 most if most > required => format!("{required} to {most} arguments"),

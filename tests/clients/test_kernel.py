@@ -76,6 +76,7 @@ def test_a_flood_arrives_whole_in_few_messages(kernel):
         "loop { try { loop { } } catch { } }",
         "replicate(1e7, || sum(rnorm(1e4)))",
         "qbeta(runif(2e7), 1e9, 1e9)",
+        "let y = rnorm(1e5); fit(log_likelihood(#{ m: 1 }, |p| log(dt(y - p.m, 3))), #{ starts: 10000 })",
     ],
 )
 def test_an_interrupt_keeps_the_variables(kernel, code, by_signal):

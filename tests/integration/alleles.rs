@@ -48,7 +48,7 @@ fn the_exact_test_agrees_with_dealing_the_genes() {
     let (notebook, mut dice) = (Notebook::new(), Dice(4));
     for _ in 0..60 {
         let (alleles, men) = (2 + dice.below(2), dice.pick(&[0, 0, 2, 3]));
-        let genes: Vec<u8> = (0..men + 2 * (2 + dice.below(3))).map(|_| dice.below(alleles) as u8).collect();
+        let genes: Vec<u8> = (0..men + 2 * (2 + dice.below(3))).map(|_| 1 + dice.below(alleles) as u8).collect();
         let women: Vec<String> = genes[men..].chunks(2).map(|pair| format!("{}/{}", pair[0], pair[1])).collect();
         let males = if men > 0 {
             format!("males: {:?}", genes[..men].iter().map(u8::to_string).collect::<Vec<_>>())
@@ -70,6 +70,12 @@ fn frequencies_come_with_errors_and_intervals() {
     notebook.close("[t.table.lower[0], t.table.upper[0]]", &[0.022417491, 0.470888182], 1e-9);
     notebook.close(r#"allele_table([0, 1, 1, 2, 2, NA]).frequency["1"]"#, &[0.6], 1e-15);
     assert!(notebook.output().contains("1 person with a missing value"));
+    for genotypes in
+        [r#""0/1", "1/1", "./.""#, r#""A/G", "G/G", "0/0", "A/?""#, r#""1/2", "2/2", "0/0""#, r#""AG", "GG", "--""#]
+    {
+        notebook.close(&format!("allele_table([{genotypes}]).frequency"), &[0.25, 0.75], 0.0);
+    }
+    notebook.close("abo_em(#{ A: 10, B: 0, AB: 0, O: 0 }).estimate", &[1.0, 0.0, 0.0], 0.0);
 }
 
 #[test]

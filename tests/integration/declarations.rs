@@ -99,6 +99,10 @@ fn no_arguments_make_a_function_panic() {
         "|a, b| a",
         "nuclear(2)",
         "curve(sqrt, 0, 1)",
+        "fit(lod_counts(1, 9))",
+        "#{ theta: 0.2 }",
+        "\"theta\"",
+        "\"a ~ 1\"",
     ];
     let (notebook, mut dice, mut faults) = (Notebook::new(), Dice(7), Vec::new());
     for declaration in

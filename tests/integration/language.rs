@@ -73,6 +73,15 @@ fn containers_are_values() {
         let c = #{}; for g in ["x", "y", "x"] { c[g] = (c[g] ?? 0) + 1; } c ==> {"x": 2, "y": 1}
         let a = [1, 3]; a.map(|x| x / a.len()) ==> [0.5, 1.5]
         let add = |x| x + 1; add(1) ==> 2
+        fn choice(x) { if x > 1 { 1 } else { 2 } + 10 } !! new statement
+        fn choice(x) { switch x { 1 => 1, _ => 2 } - (x) } !! new statement
+        if true { [1] } else { [2] }[0] !! new statement
+        let m = #{ a: 1 }; for (k, v) in m { } !! not the map's value
+        for (x, y) in zip([1], [2]) { } !! not the pair's
+        for row in [#{ a: 1 }] { row.a = row.a * 2; } !! is a copy
+        fn grow(x) { for i in 0..2 { x.push(i); } } !! is a copy
+        let t = table(#{ Age: [1], ID: [1] }); t.age = t.age * 2; t.id += 1; t ==> [{"Age": 2, "ID": 2}]
+        [#{ a: 2, b: 6 } / 8, [1, 2] * [2], pchisq(0, #{ df: 1, upper: true })] ==> [{"a": 0.25, "b": 0.75}, [2, 4], 1]
         let total = 0; for i in 0..3 { let total = total + i; } !! remove `let`
         "#,
     );

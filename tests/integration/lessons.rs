@@ -82,3 +82,38 @@ fn counting_recombinants() {
 fn kinship() {
     reproduces("04-pedigrees", &[("[autosomal, inbred_sibs]", &[0.25, 0.125, 0.0625, 0.125, 0.375], 1e-15)]);
 }
+
+#[test]
+fn penetrance() {
+    reproduces(
+        "06-likelihood",
+        &[
+            ("[best.estimate, best.se, wald[1] > 1]", &[0.75, 0.1, 0.153093109, 0.09486833, 1.0], 1e-8),
+            (r#"[by_profile, confint(best, "c")]"#, &[0.408708525, 0.9534212, 0.00599112, 0.371635809], 1e-8),
+        ],
+    );
+}
+
+#[test]
+fn optimizers() {
+    let estimates = [0.209130655, 0.080801008, 0.710068337].repeat(12);
+    reproduces(
+        "07-optimizers",
+        &[
+            ("map(races, |fits| map(fits, |result| result.estimate))", &estimates, 1e-6),
+            ("rates.long.converged", &[0.0], 0.0),
+        ],
+    );
+}
+
+#[test]
+fn failures_of_em() {
+    reproduces(
+        "08-when-em-fails",
+        &[
+            ("map(on_ridge, |r| [r.estimate.s * r.estimate.f, len(r.unidentified)])", &[0.09, 2.0].repeat(3), 1e-9),
+            ("[trapped.loglik < freed.loglik - 10, searched.loglik - freed.loglik]", &[1.0, 0.0], 1e-8),
+            ("[collapsed.converged, last(collapsed.trace.sd), pooled.goodness_of_fit.p_value]", &[0.0; 3], 1e-8),
+        ],
+    );
+}

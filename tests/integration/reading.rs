@@ -35,6 +35,8 @@ fn a_table_reads_the_same_however_it_was_saved() {
         clean.replace(',', "\t"),
         clean.replace(',', " , "),
         clean.replace("NA", ""),
+        format!("{clean}Total,3.35,\n"),
+        clean.replace("sex\n", "sex\n,(m),\n"),
         format!("sep=|\n{}", clean.replace(',', "|")),
     ];
     for form in forms {
@@ -43,6 +45,12 @@ fn a_table_reads_the_same_however_it_was_saved() {
     assert_eq!(read("t.txt", clean.replace(',', "   "), COLUMNS), Ok(expected()));
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(read("t.csv", utf16, COLUMNS), Ok(expected()));
+}
+
+#[test]
+fn a_list_is_not_a_decimal_comma() {
+    let found = read("t.tsv", "depths\tbeta\n12,15\t2.125\n3,4\t-9.0\n", "read_table(PATH, #{ missing: -9 })");
+    assert_eq!(found, Ok(json!([{ "depths": "12,15", "beta": 2.125 }, { "depths": "3,4", "beta": null }])));
 }
 
 #[test]
@@ -64,6 +72,7 @@ fn an_ambiguous_or_broken_table_names_the_cause() {
         (b"id,x\n\xe9,1\n", "line 2 is not UTF-8"),
         (b"id,x\n\"a,1\nb,2\n", "line 2"),
         (b"", "empty"),
+        (b"A,725\nB,258\nO,1073\n", "header: false"),
     ] {
         let outcome = read("t.csv", contents, "read_table(PATH)");
         assert!(outcome.as_ref().is_err_and(|error| error.contains(cause)), "{cause}: {outcome:?}");
@@ -88,6 +97,12 @@ fn a_pedigree_reads_the_same_in_every_format() {
         (
             "f.csv",
             "Our families\r\n\r\nFID;IID;PAT;MAT;Sex;Phenotype\r\nA;01;0;0;1;1\r\nA;1;0;0;2;0\r\nA;3;01;1;2;2\r\n",
+        ),
+        ("f.fam", "\"A\" \"01\" NA NA 1 1\nA 1 NA NA 2 NA\nA 3 01 1 2 2\n"),
+        ("f.ped", "FID IID PAT MAT SEX PHENO1 age\nA 01 0 0 1 1 50\nA 1 0 0 2 0 48\nA 3 01 1 2 2 9\n"),
+        (
+            "f.csv",
+            "id,father,mother,sex,status,mz_twin\n01,0.0,0.0,M,unaffected,N\n1,0.0,0.0,F,,N\n3,01,1.0,F,affected,N\n",
         ),
         ("f.fam", "A 01 0 0 1 1\nA 1 0 0 2 -9\nA 3 01 1 2 2\n"),
         ("f.ped", "A\t01 . . m 1 4/  1\n\nA 1 0 0 f x 0 0\nA 3 01 1 f 2 1/1\nend\n"),

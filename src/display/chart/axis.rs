@@ -132,8 +132,10 @@ fn power_of_ten(mantissa: &str, power: i32) -> String {
 pub fn labelled(values: Vec<f64>) -> Vec<(f64, String)> {
     let largest = values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
     let decimals = (0..18).find(|&d| values.iter().all(|&x| number::round_decimals(x, d) == x)).unwrap_or(18);
+    // Positions along a stretch of chromosome differ only in their last digits.
+    let is_narrow = values.iter().any(|&x| number::round_significant(x, 3) != x);
     let label = |value: f64| match format!("{value:e}").split_once('e') {
-        Some((mantissa, power)) if value != 0.0 && !(1e-4..1e7).contains(&largest) => {
+        Some((mantissa, power)) if value != 0.0 && !(1e-4..if is_narrow { 1e15 } else { 1e7 }).contains(&largest) => {
             power_of_ten(mantissa, power.parse().unwrap_or(0))
         }
         _ if largest < 1e-4 => "0".to_owned(),

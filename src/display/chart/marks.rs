@@ -58,7 +58,13 @@ fn edges(centres: &[f64]) -> Vec<f64> {
         [first, second, ..] => {
             let (before_last, last) = (centres[centres.len() - 2], centres[centres.len() - 1]);
             let inner = centres.windows(2).map(|pair| (pair[0] + pair[1]) / 2.0);
-            [1.5 * first - 0.5 * second].into_iter().chain(inner).chain([1.5 * last - 0.5 * before_last]).collect()
+            // Kept positive if the centres are, so that a log axis has room for the first cell.
+            let start = 1.5 * first - 0.5 * second;
+            [if start <= 0.0 && *first > 0.0 && *second > 2.0 * first { first / 2.0 } else { start }]
+                .into_iter()
+                .chain(inner)
+                .chain([1.5 * last - 0.5 * before_last])
+                .collect()
         }
     }
 }
@@ -143,6 +149,12 @@ impl Canvas<'_> {
             match runs.last_mut().filter(|run| run.last() == Some(&from)) {
                 Some(run) => run.push(to),
                 None => runs.push(vec![from, to]),
+            }
+        }
+        let is_placed = |i: usize| pixels.get(i).is_some_and(|(x, y)| x.is_finite() && y.is_finite());
+        for alone in (0..pixels.len()).filter(|&i| is_placed(i) && !is_placed(i + 1) && !is_placed(i.wrapping_sub(1))) {
+            if self.shows(pixels[alone]) {
+                self.scene.shapes.push(Shape::Disc(pixels[alone], stroke.width, stroke.color));
             }
         }
         let width = if pixels.len() > 2000 { 1.2 } else { stroke.width };

@@ -77,7 +77,9 @@ enum Reading {
 impl Column<'_> {
     fn cells(&self) -> impl Iterator<Item = Option<&str>> {
         let is_missing = |cell: &str| match self.missing {
-            Some(spellings) => spellings.iter().any(|spelling| spelling == cell),
+            Some(spellings) => spellings.iter().any(|spelling| {
+                spelling == cell || spelling.parse::<f64>().is_ok_and(|code| cell.replace(',', ".").parse() == Ok(code))
+            }),
             None => {
                 !cell.as_bytes()[0].is_ascii_digit()
                     && MISSING.iter().any(|spelling| spelling.eq_ignore_ascii_case(cell))
@@ -155,17 +157,26 @@ pub fn build(grid: &Grid, names: &[(usize, String)], rows: &[Row], options: &Rea
         columns.push((name, if forced { Reading::Text } else { column.reading() }, forced, column));
     }
     let shows = |decimal| columns.iter().any(|column| matches!(column.1, Reading::Only(only, _) if only == decimal));
+    let has_points = |(_, reading, _, column): &(_, Reading, bool, Column)| {
+        matches!(reading, Reading::Either(..)) && column.cells().flatten().any(|cell| cell.contains('.'))
+    };
+    let has_point = shows(Decimal::Point) || columns.iter().any(has_points);
+    let commas_are_lists = has_point
+        && options.decimal.is_none()
+        && matches!(grid.separator, Some(separator) if separator != Separator::Byte(b';'));
     let decimal = options.decimal.or(match (shows(Decimal::Point), shows(Decimal::Comma)) {
         // A workbook's own numbers always come with a point.
         _ if grid.separator.is_none() => None,
         (true, false) => Some(Decimal::Point),
-        (false, true) => Some(Decimal::Comma),
+        // Outside a file with semicolons, a cell such as `1,2` may as well be a list.
+        (false, true) if !commas_are_lists => Some(Decimal::Comma),
         _ => None,
     });
     let mut typed = Vec::new();
     for (name, reading, forced, column) in columns {
         let vector = match reading {
             Reading::Plain(numbers) => numbers.into(),
+            Reading::Only(Decimal::Comma, _) if commas_are_lists => column.texts(),
             Reading::Only(only, numbers) if options.decimal.is_none_or(|chosen| chosen == only) => numbers.into(),
             Reading::Either(point, comma) => match decimal.map_or_else(|| column.assume_decimal(name), Ok)? {
                 Decimal::Point => point.into(),

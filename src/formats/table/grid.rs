@@ -18,6 +18,9 @@ pub struct Row {
     pub extent: usize,
 }
 
+/// A column's position and name.
+pub type Heading = (usize, String);
+
 /// Rows of trimmed cells. Empty rows are left out.
 #[derive(Debug, Default)]
 pub struct Grid {
@@ -66,15 +69,26 @@ impl Grid {
         self.filled(row).any(looks_numeric)
     }
 
+    /// Whether another row of words, and so perhaps the header, follows this one.
+    fn is_above_header(&self, row: &Row) -> bool {
+        let below = &self.rows[self.rows.partition_point(|other| other.line <= row.line)..];
+        below.first().is_some_and(|next| {
+            self.cell(next, 0).starts_with('#')
+                || (!self.has_number(next) && below.iter().take(SAMPLE_ROWS).any(|row| self.has_number(row)))
+        })
+    }
+
     pub fn is_comment(&self, row: &Row) -> bool {
         let first = self.cell(row, 0);
         first.starts_with("# ")
             || first.starts_with("##")
-            || (first == "#" && self.separator == Some(Separator::Spaces))
+            || (first.starts_with('#')
+                && self.separator == Some(Separator::Spaces)
+                && (first == "#" || self.is_above_header(row)))
     }
 
     /// The column names, by position, and the rows of data.
-    pub fn frame(&mut self, options: &ReadOptions) -> Result<(Vec<(usize, String)>, Vec<Row>)> {
+    pub fn frame(&mut self, options: &ReadOptions) -> Result<(Vec<Heading>, Vec<Row>)> {
         let skip = options.skip.unwrap_or(0);
         let mut rows: Vec<Row> = self.rows.iter().copied().filter(|row| row.line > skip).collect();
         let (usual_width, _) =
@@ -98,6 +112,7 @@ impl Grid {
         } else if self.separator.is_none() {
             header.resize(rows.iter().map(|row| row.width).max().unwrap_or(0), String::new());
         }
+        self.drop_margins(&mut rows);
         self.check_widths(&header, &rows)?;
         let used = |&(column, ref name): &(usize, String)| {
             !name.is_empty() || rows.iter().any(|row| !self.cell(row, column).is_empty())
@@ -108,6 +123,43 @@ impl Grid {
         Ok((names, rows))
     }
 
+    /// Leaves out a first row of units and a last row of totals, either of which would pass for an observation.
+    fn drop_margins(&mut self, rows: &mut Vec<Row>) {
+        let is_unit = |cell: &str| {
+            (cell.starts_with('(') && cell.ends_with(')') || cell.starts_with('[') && cell.ends_with(']'))
+                && !cell.contains(|c: char| c.is_ascii_digit())
+        };
+        let is_total = |cell: &str| {
+            ["total", "totals", "grand total", "sum"].contains(&cell.trim_end_matches(':').to_lowercase().as_str())
+        };
+        // Bare units show by having no name in the first column, and words wherever the rows below have numbers.
+        let are_words_above_numbers = |first: &Row, second: &Row| {
+            let numeric: Vec<usize> =
+                (1..second.extent).filter(|&column| looks_numeric(self.cell(second, column))).collect();
+            let is_word = |&column: &usize| {
+                !self.cell(first, column).is_empty()
+                    && !looks_numeric(self.cell(first, column))
+                    && self.cell(first, column) != "NA"
+            };
+            self.cell(first, 0).is_empty()
+                && !self.cell(second, 0).is_empty()
+                && !numeric.is_empty()
+                && numeric.iter().all(is_word)
+        };
+        let units = matches!(&rows[..], [first, second, ..] if are_words_above_numbers(first, second) || (self.filled(first).all(is_unit) && !self.filled(second).any(is_unit)));
+        let totals = match &rows[..] {
+            [others @ .., last] if others.len() > 1 && self.filled(last).skip(1).all(looks_numeric) => {
+                let is_labelled = |row: &Row| self.filled(row).next().is_some_and(is_total);
+                is_labelled(last) && self.has_number(last) && !others.iter().any(is_labelled)
+            }
+            _ => false,
+        };
+        for (row, what) in [(totals.then(|| rows.pop()).flatten(), "totals"), (units.then(|| rows.remove(0)), "units")]
+        {
+            self.notes.extend(row.map(|row| format!("line {} was taken for {what} and left out", row.line)));
+        }
+    }
+
     /// The first row that is as wide as the data.
     fn find_header(&self, rows: &[Row]) -> usize {
         let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
@@ -115,7 +167,13 @@ impl Grid {
         let (usual_width, _) = commonest(sample.iter().map(|row| row.width));
         let spaced = self.separator == Some(Separator::Spaces);
         let fits = |row: &Row| {
-            if spaced { row.width == usual_width } else { row.extent >= usual && self.filled(row).count() * 2 >= usual }
+            // The last column may lack its heading.
+            let reaches = row.extent >= usual
+                || (row.extent + 1 == usual
+                    && row.width == usual_width
+                    && self.filled(row).count() == row.extent
+                    && row.extent > 1);
+            if spaced { row.width == usual_width } else { reaches && self.filled(row).count() * 2 >= usual }
         };
         let Some(first) = sample.iter().position(|row| fits(row) && !self.is_comment(row)) else { return 0 };
         // A row of words above a row with numbers is a header that does not fit, not a title.
@@ -141,7 +199,21 @@ impl Grid {
         let numbers = self.filled(header).filter(|cell| looks_numeric(cell)).count();
         let first_is_like_data = looks_numeric(self.cell(header, 0))
             || self.filled(header).any(|cell| looks_numeric(cell) && cell.contains(['.', ',']));
-        if options.skip.is_none() && first_is_like_data && 2 * numbers >= header.extent {
+        // Years that head columns are not like the numbers below them, as a first row of counts is.
+        let is_year = |cell: &str| cell.parse::<u32>().is_ok_and(|year| (1900..2100).contains(&year));
+        let is_like_next = data.first().is_some_and(|next| {
+            (0..header.extent)
+                .all(|column| looks_numeric(self.cell(header, column)) == looks_numeric(self.cell(next, column)))
+        });
+        let is_ordinal = self
+            .filled(header)
+            .filter_map(|cell| cell.parse::<u32>().ok())
+            .collect::<Vec<_>>()
+            .windows(2)
+            .all(|pair| pair[1] == pair[0] + 1)
+            && numbers > 1;
+        let could_be_data = first_is_like_data || (is_like_next && !is_ordinal && !self.filled(header).any(is_year));
+        if options.skip.is_none() && could_be_data && 2 * numbers >= header.extent {
             bail!(
                 "line {} should name the columns, but it holds numbers", header.line;
                 "if the file has no header add `#{{ header: false }}`; if this is the header add `#{{ skip: {} }}`", header.line - 1

@@ -1,13 +1,16 @@
 //! Allele frequencies from phenotype counts by gene counting, the EM algorithm of Ceppellini, Siniscalco and Smith
 //! (1955). Genotypes are in Hardy-Weinberg proportions, and each shows exactly one phenotype.
 
-use foldhash::HashMap;
-use nalgebra::{DMatrix, DVector};
+use std::rc::Rc;
 
-use super::{Alleles, Genotype, check_count, split_genotype};
+use foldhash::HashMap;
+
+use super::{AlleleTable, Alleles, Genotype, check_count, split_genotype};
 use crate::base::{Error, Result, words};
 use crate::data::NA;
+use crate::numeric::autodiff::{Real, Var};
 use crate::numeric::em::EmProblem;
+use crate::numeric::likelihood::{Model, Space};
 use crate::numeric::special::x_ln_y;
 
 /// The people of one sex, or of both at an autosomal locus, who show one phenotype.
@@ -26,8 +29,8 @@ pub struct GeneCounting {
 }
 
 impl Class {
-    pub fn probability(&self, frequencies: &[f64]) -> f64 {
-        self.genotypes.iter().map(|genotype| genotype.probability(frequencies)).sum()
+    pub fn probability<R: Real>(&self, frequencies: &[R]) -> R {
+        R::total(self.genotypes.iter().map(|genotype| genotype.probability(frequencies)))
     }
 }
 
@@ -126,34 +129,33 @@ impl GeneCounting {
         (statistic.max(0.0), (sampled().count() + 1).saturating_sub(totals + frequencies.len()))
     }
 
-    /// From the observed information. NA for a frequency at 0, and `None` if the maximum is not a single peak.
-    pub fn standard_errors(&self, frequencies: &[f64]) -> Option<Vec<f64>> {
-        let k = frequencies.len();
-        let mut information = DMatrix::<f64>::zeros(k, k);
-        for class in self.classes.iter().filter(|class| class.count > 0.0) {
-            let (mut slope, mut curvature) = (DVector::<f64>::zeros(k), DMatrix::<f64>::zeros(k, k));
-            for &genotype in &class.genotypes {
-                match genotype {
-                    Genotype::Single(a) => slope[a] += 1.0,
-                    Genotype::Pair(a, b) => {
-                        for (i, j) in [(a, b), (b, a)] {
-                            let ways = if a == b { 1.0 } else { 2.0 };
-                            slope[i] += ways * frequencies[j];
-                            curvature[(i, j)] += ways;
-                        }
-                    }
-                }
-            }
-            let p = class.probability(frequencies);
-            information += class.count * (&slope * slope.transpose() / (p * p) - curvature / p);
-        }
-        let present: Vec<usize> = (0..k).filter(|&a| frequencies[a] > 1e-5).collect();
-        let (&last, free) = present.split_last()?;
-        let basis = DMatrix::from_fn(k, free.len(), |a, j| f64::from(a == free[j]) - f64::from(a == last));
-        let covariance = &basis * (basis.transpose() * information * &basis).cholesky()?.inverse() * basis.transpose();
-        let errors: Vec<f64> =
-            (0..k).map(|a| if covariance[(a, a)] > 0.0 { covariance[(a, a)].sqrt() } else { NA }).collect();
-        errors.iter().all(|&se| se.is_nan() || se < 1.0).then_some(errors)
+    /// Its terms are the classes' log probabilities, without the multinomial constant.
+    pub fn model(&self, start: &[f64]) -> Result<Model> {
+        let classes = self.classes.clone();
+        let formula = move |frequencies: Var| {
+            let frequencies = frequencies.elements();
+            Ok(Var::join(&classes.iter().map(|class| class.probability(&frequencies)).collect::<Vec<_>>()).log())
+        };
+        let women = self.classes.iter().filter(|class| !class.hemizygous).count();
+        let model = Model::new(Space::frequencies(&self.alleles.names(), start)?, formula);
+        let samples = [0..women, women..self.classes.len()].into_iter().filter(|sample| !sample.is_empty()).collect();
+        Ok(Model {
+            samples,
+            em: Some(Rc::new(self.clone())),
+            ..model.with_counts(self.classes.iter().map(|class| class.count).collect())
+        })
+    }
+
+    /// The problem in which each genotype is its own phenotype.
+    pub fn codominant(table: &AlleleTable) -> Self {
+        let singles = (0..table.males.as_ref().map_or(0, Vec::len)).map(Genotype::Single);
+        let class = |genotype| Class {
+            phenotype: table.alleles.label(genotype),
+            hemizygous: matches!(genotype, Genotype::Single(_)),
+            genotypes: vec![genotype],
+            count: table.observed(genotype),
+        };
+        Self { alleles: table.alleles.clone(), classes: table.alleles.pairs().chain(singles).map(class).collect() }
     }
 }
 

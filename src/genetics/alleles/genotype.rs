@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use crate::base::Result;
+use crate::numeric::autodiff::Real;
 
 pub const MOST_ALLELES: usize = 1000;
 
@@ -24,9 +25,9 @@ impl Genotype {
     }
 
     /// Under Hardy-Weinberg equilibrium.
-    pub fn probability(self, frequencies: &[f64]) -> f64 {
+    pub fn probability<R: Real>(self, frequencies: &[R]) -> R {
         match self {
-            Self::Pair(a, b) => frequencies[a] * frequencies[b] * if a == b { 1.0 } else { 2.0 },
+            Self::Pair(a, b) => frequencies[a] * frequencies[b] * R::from(if a == b { 1.0 } else { 2.0 }),
             Self::Single(a) => frequencies[a],
         }
     }
@@ -45,6 +46,18 @@ pub fn split_genotype(text: &str) -> Result<(&str, Option<&str>)> {
         bail!("`{text}` is not a genotype"; "write two alleles with a slash between them, as in \"A/a\"");
     }
     Ok((first, second))
+}
+
+/// The code that stands for an untyped allele among these. `0` does so only beside other codes than 0/1 numbering.
+pub fn is_untyped(allele: &str, all: &[&str]) -> bool {
+    let is_number = |allele: &&str| allele.parse::<u32>().is_ok();
+    let others = || all.iter().filter(|other| !matches!(**other, "0" | "." | "?" | "-" | "NA"));
+    match allele {
+        "." | "?" | "NA" => true,
+        "0" => !others().all(is_number),
+        "-" => others().filter(|other| **other != "+").count() > 1,
+        _ => false,
+    }
 }
 
 /// The names of a locus's alleles, in order of first mention. Letter case matters: `A` is not `a`.

@@ -7,7 +7,7 @@ pub mod hardy_weinberg;
 
 use std::collections::BTreeMap;
 
-pub use genotype::{Alleles, Genotype, split_genotype};
+pub use genotype::{Alleles, Genotype, is_untyped, split_genotype};
 
 use crate::base::Result;
 use crate::data::number;

@@ -8,7 +8,9 @@ use std::f64::consts::{LN_2, LN_10};
 use super::LodPeak;
 use crate::base::Result;
 use crate::data::summary::ln_sum_exp;
+use crate::numeric::autodiff::{Real, Var};
 use crate::numeric::em::EmProblem;
+use crate::numeric::likelihood::{Model, Space};
 use crate::numeric::special::x_ln_y;
 
 #[derive(Clone, Copy, Debug)]
@@ -43,6 +45,30 @@ impl Meioses {
     fn expected_share_recombinant(&self, theta: f64) -> f64 {
         let weight = self.phase_posterior(theta);
         (weight * self.recombinants + (1.0 - weight) * self.non_recombinants) / self.total()
+    }
+
+    pub fn model(self, start: f64) -> Result<Model> {
+        let mut space = Space::default();
+        space.scalar("theta", start, [0.0, 0.5])?;
+        let classes = |theta: Var| Var::join(&[theta, theta.complement()]).log();
+        let model = if self.phase_prior == 1.0 {
+            Model::new(space, move |theta| Ok(classes(theta)))
+                .with_counts(vec![self.recombinants, self.non_recombinants])
+        } else {
+            let reading = move |theta: Var, prior: f64, r: f64| {
+                Var::from(prior.ln())
+                    + Var::from(r) * theta.log()
+                    + Var::from(self.total() - r) * theta.complement().log()
+            };
+            let readings = move |theta| {
+                [
+                    reading(theta, self.phase_prior, self.recombinants),
+                    reading(theta, 1.0 - self.phase_prior, self.non_recombinants),
+                ]
+            };
+            Model::new(space, move |theta| Ok(Var::join(&readings(theta)).ln_sum_exp()))
+        };
+        Ok(Model { em: Some(std::rc::Rc::new(self)), ..model })
     }
 
     pub fn peak(&self) -> Result<LodPeak> {

@@ -40,6 +40,22 @@ pub fn mark(cell: &Cell, what: &str) -> Result<bool> {
     }
 }
 
+pub fn denies_twin(label: &str) -> bool {
+    let label = label.to_lowercase();
+    NO.contains(&&*label) || matches!(&*label, "dz" | "none" | "na" | "unknown" | "fraternal")
+}
+
+/// Why the words of a status column could be read in two ways, if they could.
+pub fn ambiguity(column: &Vector) -> Option<&'static str> {
+    let words: foldhash::HashSet<String> = column.cells().map(|cell| word(&cell)).collect();
+    if words.contains("x") && words.iter().all(|word| UNKNOWN.contains(&&**word)) && words.len() > 1 {
+        Some("has only `x` and blanks, and `x` could mean affected or unknown")
+    } else {
+        (words.contains("u") && NO.iter().any(|no| words.contains(*no)))
+            .then_some("has `U` beside a word for no, so it could mean unaffected or unknown")
+    }
+}
+
 impl StatusCoding {
     /// The coding that the digits in a column show, if they show one. A column of nothing but 1 could be either.
     pub fn shown_by(column: &Vector) -> Option<Self> {

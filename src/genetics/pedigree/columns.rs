@@ -58,7 +58,7 @@ const SPELLINGS: [(Role, &[&str]); 9] = [
 
 /// Other names under which a column is taken as disease status, if everything in it reads as one. It stays in the
 /// data as well. "Status" is not among them, since it just as often means alive or dead.
-const LOOSE_STATUS: [&str; 4] = ["phenotype", "pheno", "disease", "trait"];
+const LOOSE_STATUS: [&str; 5] = ["phenotype", "pheno", "pheno1", "disease", "trait"];
 
 /// Where a table's rows came from.
 #[derive(Clone, Copy, Debug, Default)]
@@ -123,13 +123,20 @@ fn find_status<'a>(
     notes: &mut Vec<String>,
 ) -> Result<Option<(&'a Vector, StatusCoding)>> {
     let reads_as_status = |column: &Vector| column.cells().all(|cell| StatusCoding::OneTwo.read(&cell).is_ok());
+    let says_affected = |column: &Vector| {
+        matches!(column, Vector::Texts(_))
+            && column.cells().any(|cell| cell.to_string().eq_ignore_ascii_case("affected"))
+    };
     let loose = || {
-        table
-            .columns()
-            .find(|(name, column)| LOOSE_STATUS.contains(&squeezed(name).as_str()) && reads_as_status(column))
+        table.columns().find(|(name, column)| {
+            (LOOSE_STATUS.contains(&squeezed(name).as_str()) || says_affected(column)) && reads_as_status(column)
+        })
     };
     let Some(name) = named.or_else(|| loose().map(|(name, _)| name)) else { return Ok(None) };
     let column = table.column(name)?;
+    if let Some(problem) = coding::ambiguity(column) {
+        bail!("column `{name}` {problem}"; "write yes, no or NA");
+    }
     let coding = match (origin.status_coding, StatusCoding::shown_by(column)) {
         (Some(coding), _) | (None, Some(coding @ StatusCoding::OneTwo)) => coding,
         (None, Some(StatusCoding::ZeroOne)) => {
@@ -153,6 +160,7 @@ pub fn from_table(table: &Table, origin: Origin, repairs: Repairs) -> Result<Ass
     let mut notes = Vec::new();
     let status = find_status(table, roles[Role::Affected as usize].as_deref(), origin, &mut notes)?;
     let columns = roles.each_ref().map(|name| table.find(name.as_deref()?));
+    let ids: foldhash::HashSet<String> = columns[Role::Id as usize].map(Vector::labels).into_iter().flatten().collect();
     let mut faults = Faults::new(origin.lines);
     let mut entries = Vec::new();
     for row in 0..table.height() {
@@ -160,7 +168,10 @@ pub fn from_table(table: &Table, origin: Origin, repairs: Repairs) -> Result<Ass
         let text = |role| {
             Some(cell(role)).filter(|cell| *cell != Cell::Missing).map(|cell| cell.to_string().trim().to_owned())
         };
-        let reference = |role| text(role).filter(|id| !["", "0", ".", "-", "-9", "?", "false"].contains(&id.as_str()));
+        // A parent column with gaps leaves pandas as floats.
+        let undone = |id: String| id.strip_suffix(".0").filter(|_| !ids.contains(&id)).map_or(id.clone(), String::from);
+        let reference =
+            |role| text(role).map(undone).filter(|id| !["", "0", ".", "-", "-9", "?", "NA"].contains(&id.as_str()));
         let family = if columns[Role::Family as usize].is_some() { text(Role::Family) } else { Some("1".to_owned()) };
         let (Some(family), Some(id)) = (family.clone(), reference(Role::Id)) else {
             faults.add_row(
@@ -180,8 +191,21 @@ pub fn from_table(table: &Table, origin: Origin, repairs: Repairs) -> Result<Ass
             ..Person::default()
         };
         problems.iter().for_each(|problem| faults.add(&family, &person, problem));
-        let twin = reference(Role::Twin).filter(|label| !label.eq_ignore_ascii_case("no"));
+        let twin = reference(Role::Twin).filter(|label| !coding::denies_twin(label));
         entries.push(Entry { family, person, parents: [reference(Role::Father), reference(Role::Mother)], twin });
+    }
+    if let Some(sex) =
+        columns[Role::Sex as usize].filter(|sex| StatusCoding::shown_by(sex) == Some(StatusCoding::ZeroOne))
+    {
+        notes.push(format!(
+            "sex holds only 0 and 1, so {} with 0 were read as of unknown sex; female is 2 or F",
+            sex.labels().iter().filter(|code| *code == "0").count()
+        ));
+    }
+    if let Some(name) = table.names().find(|name| {
+        matches!(&*squeezed(name), "twin" | "twins" | "zygosity") && columns[Role::Twin as usize].is_none()
+    }) {
+        notes.push(format!("`{name}` was kept as data; identical twins share a label in a column `mz_twin`"));
     }
     let data = Arc::new(table.without(&roles.into_iter().flatten().collect::<Vec<_>>())?);
     let mut assembly = assemble(entries, &data, repairs, faults)?;

@@ -6,9 +6,9 @@ use crate::data::number::brief;
 use crate::data::{NA, Table, Vector};
 use crate::display::Block;
 use crate::genetics::alleles::gene_counting::{Class, GeneCounting};
-use crate::library::iteration::{Stopping, Trace, unconverged};
+use crate::library::iteration::{Stopping, Trace};
 use crate::numeric::distributions::Distribution;
-use crate::numeric::em;
+use crate::numeric::inference::{Fit, Method, Plan, Status};
 use crate::script::{Argument, Counts, Map, Names, Numbers, Record, Value};
 
 functions! {
@@ -17,7 +17,7 @@ functions! {
     /// > let abo = abo_em(#{ A: 725, AB: 72, B: 258, O: 1073 }, #{ start: "smart", tol: 1e-6 });
     /// > [abo.estimate.A, abo.iterations]
     fn abo_em(phenotypes: Value; start: Value = "equal", stopping: Stopping) using runtime {
-        let problem = GeneCounting::abo(&counts(runtime, &phenotypes, |names| Ok(names.clone()))?)?;
+        let problem = GeneCounting::abo(&counts(runtime, &phenotypes, phenotype_names)?)?;
         let is_smart = matches!(&start, Value::Text(word) if word.eq_ignore_ascii_case("smart"));
         let start = if is_smart { problem.smart_abo_start() } else { starting_point(&problem, &start, &["equal", "smart"])? };
         estimate("ABO gene counting", problem, start, &stopping)?
@@ -26,15 +26,24 @@ functions! {
     /// Allele frequencies by EM, for any map from each phenotype to the genotypes that show it. `phenotypes` is a map
     /// of counts, or one phenotype for each person. With `males`, the locus is X-linked. Properties: `estimate`, `se`,
     /// `table`, `loglik` (without the multinomial constant), `expected`, `goodness_of_fit`, `converged`, `start`,
-    /// `iterations`, `trace`.
+    /// `iterations`, `trace`, `model`.
     /// > gene_counting(#{ positive: 840, negative: 160 }, #{ positive: ["D/D", "D/d"], negative: ["d/d"] })
     fn gene_counting(phenotypes: Value, genotypes: Map; males: Option<Value>, start: Value = "equal", stopping: Stopping) using runtime {
         let listed = |(name, value): (&str, &Value)| Ok((name.to_owned(), Names::cast(value)?.0));
-        let tally = |value: &Value| counts(runtime, value, |names| Ok(names.clone()));
+        let tally = |value: &Value| counts(runtime, value, phenotype_names);
         let (shown, males) = (genotypes.iter().map(listed).collect::<Result<Vec<_>>>()?, males.as_ref().map(tally));
         let problem = GeneCounting::new(&shown, &tally(&phenotypes)?, males.transpose()?.as_deref())?;
         let start = starting_point(&problem, &start, &["equal"])?;
         estimate("Gene counting", problem, start, &stopping)?
+    }
+}
+
+fn phenotype_names(phenotypes: &Vector) -> Result<Vector> {
+    match phenotypes {
+        Vector::Numbers(codes) if codes.iter().any(|&code| code > 9.0) => {
+            bail!("counts need their phenotypes' names"; "give a map, as in `#{{ A: 725, AB: 72, B: 258, O: 1073 }}`")
+        }
+        _ => Ok(phenotypes.clone()),
     }
 }
 
@@ -62,18 +71,15 @@ fn starting_point(problem: &GeneCounting, start: &Value, words: &[&str]) -> Resu
 }
 
 fn estimate(title: &str, problem: GeneCounting, start: Vec<f64>, stopping: &Stopping) -> Result<Record> {
-    let run = em::run(&problem, start, stopping.settings())?;
-    let (names, end) = (problem.alleles.names(), run.last().clone());
-    let errors = problem.standard_errors(&end.parameters);
-    let doubt = unconverged(&run).or_else(|| {
-        errors.is_none().then(|| {
-            error!(
-                "EM stopped at a point that is not a single peak of the likelihood, so there is no estimate";
-                "try another `start`; if that gives other values with the same `loglik`, these phenotypes cannot tell the alleles apart"
-            )
-        })
-    });
-    let se = errors.unwrap_or_else(|| vec![NA; names.len()]);
+    let model = problem.model(&start)?;
+    let fit = Fit::new(
+        &model,
+        &Plan { method: Method::Em { accelerate: stopping.accelerate }, starts: 1, settings: stopping.settings() },
+    )?;
+    let (names, run, end) = (problem.alleles.names(), fit.run.clone(), fit.run.last().clone());
+    let ridge = || error!("these phenotypes cannot tell the frequencies apart, so there is no estimate"; "other values fit as well as `.trace` does");
+    let doubt = fit.failure.clone().or_else(|| fit.status().contains(&Status::Flat).then(ridge));
+    let se = fit.standard_errors(&fit.covariance());
     let table = Table::new([
         ("allele", Vector::texts(&names)),
         ("estimate", end.parameters.clone().into()),
@@ -102,10 +108,11 @@ fn estimate(title: &str, problem: GeneCounting, start: Vec<f64>, stopping: &Stop
             Map::zip(["statistic", "df", "p_value"], [statistic, df as f64, p_value]),
         )
         .field("loglik", end.ln_likelihood)
-        .field("converged", run.converged);
+        .field("converged", fit.failure.is_none())
+        .field("model", model);
     let record = match doubt {
         Some(doubt) => record.show(Block::Note(doubt.to_string())),
-        None => record.show(Block::Table(table)).show(Block::fields(fields)),
+        None => record.show(Block::Table(table)).show(Block::fields(fields)).notes(fit.notes),
     };
     let record = Trace { names, steps: run.steps }.attach(record)?;
     Ok(record.picture("counts", move |_| Ok(comparison_chart("Phenotype counts against the fit", &expected)?.into())))

@@ -9,8 +9,9 @@ use crate::data::number::brief;
 use crate::data::{Table, Vector};
 use crate::display::Block;
 use crate::display::chart::{Axis, Chart, Mark};
+use crate::genetics::alleles::gene_counting::GeneCounting;
 use crate::genetics::alleles::hardy_weinberg::{self, Asymptotic, Class};
-use crate::genetics::alleles::{AlleleTable, Genotype};
+use crate::genetics::alleles::{AlleleTable, Genotype, is_untyped, split_genotype};
 use crate::numeric::intervals::ProportionInterval;
 use crate::script::{Argument, Counts, Level, Map, Record, Runtime, Value};
 
@@ -28,7 +29,7 @@ functions! {
     /// Allele frequencies from codominant genotypes, with standard errors and intervals. `genotypes` is a map of
     /// counts, or one genotype for each person, as "A/B" or as 0, 1 or 2 copies of an allele "1". At an X-linked locus
     /// it holds the women, and `males` the men. Properties: `frequency`, `se`, `table`, `genotypes`, `alleles`, `n`,
-    /// `heterozygosity`, `expected_heterozygosity`.
+    /// `heterozygosity`, `expected_heterozygosity`, `model`.
     /// > let mn = allele_table(#{ "M/M": 298, "M/N": 489, "N/N": 213 });
     /// > mn.frequency.M
     fn allele_table(genotypes: Value; males: Option<Value>, level: Level = 0.95, interval: ProportionInterval = "wilson") using runtime {
@@ -76,6 +77,35 @@ fn genotype_names(genotypes: &Vector) -> Result<Vector> {
     Ok(Vector::texts(copies.iter().map(name).collect::<Result<Vec<_>>>()?))
 }
 
+/// Without the genotypes that have a code for an untyped allele.
+fn typed(runtime: &Runtime, counts: Vec<(String, f64)>) -> Result<Vec<(String, f64)>> {
+    let is_blank =
+        |name: &str| matches!(name, "00" | "--" | "??" | "NN" | "NA") && !counts.iter().any(|other| other.0 == "MN");
+    let pairs = counts
+        .iter()
+        .map(|(name, _)| if is_blank(name) { Ok(("?", None)) } else { split_genotype(name) })
+        .collect::<Result<Vec<_>>>()?;
+    let mut alleles: Vec<&str> = pairs.iter().flat_map(|&(a, b)| [a].into_iter().chain(b)).collect();
+    alleles.sort_unstable();
+    alleles.dedup();
+    // In LINKAGE coding 0 is only ever paired with itself, and real alleles start at 1.
+    let zero_is_apart = pairs.iter().any(|&(a, b)| b.is_some_and(|b| a != b))
+        && !pairs.iter().any(|&(a, b)| b.is_some_and(|b| (a == "0") != (b == "0")));
+    let is_lost = |allele: &str| is_untyped(allele, &alleles) || (allele == "0" && zero_is_apart);
+    let (lost, kept): (Vec<_>, Vec<_>) =
+        counts.iter().zip(&pairs).partition(|(_, (a, b))| is_lost(a) || b.is_some_and(is_lost));
+    if !lost.is_empty() {
+        let (people, codes) =
+            (lost.iter().map(|entry| entry.0.1).sum::<f64>(), lost.iter().map(|entry| &entry.0.0).collect::<Vec<_>>());
+        runtime.note(format!(
+            "{} with {} could not be counted, being untyped",
+            words::count(people as usize, "person"),
+            words::quoted_list(&codes)
+        ));
+    }
+    Ok(kept.into_iter().map(|entry| entry.0.clone()).collect())
+}
+
 fn counted(runtime: &Runtime, genotypes: &Value, males: Option<Value>) -> Result<Rc<AlleleTable>> {
     match Record::held_by(genotypes) {
         Some(_) if males.is_some() => bail!("give `males` to `allele_table`"),
@@ -88,7 +118,9 @@ fn counted(runtime: &Runtime, genotypes: &Value, males: Option<Value>) -> Result
                     _ => genotype_names(men),
                 })
             });
-            AlleleTable::new(&counts(runtime, genotypes, genotype_names)?, males.transpose()?.as_deref()).map(Rc::new)
+            let males = males.transpose()?.map(|males| typed(runtime, males)).transpose()?;
+            AlleleTable::new(&typed(runtime, counts(runtime, genotypes, genotype_names)?)?, males.as_deref())
+                .map(Rc::new)
         }
     }
 }
@@ -148,6 +180,7 @@ fn frequencies(counts: Rc<AlleleTable>, level: f64, interval: ProportionInterval
     .field("genotypes", class_table(&counts, &hardy_weinberg::classes(&counts))?)
     .field("alleles", names)
     .field("n", counts.people())
+    .field("model", GeneCounting::codominant(&counts).model(&counts.frequencies())?)
     .field("heterozygosity", counts.observed_heterozygosity())
     .field("expected_heterozygosity", counts.expected_heterozygosity())
     .show(Block::Table(table))

@@ -26,7 +26,7 @@ functions! {
     /// Two-point linkage from counted meioses. If the phase is unknown, `prior` is the probability that the counts are
     /// as labelled, and EM from `start` is traced too. `theta` sets the rows of `table`. Properties: `theta` (from 0 to
     /// 0.5), `lod`, `odds`, `p_value` (half a chi-square), `support` (the 1-LOD interval), `table`, `phase_posterior`,
-    /// `trace`.
+    /// `trace`, `model`.
     /// > let link = lod_counts(12, 28);
     /// > [link.theta, link.lod, link.p_value]
     /// > lod_counts(6, 24, #{ phase: "unknown" }).lod
@@ -104,6 +104,7 @@ fn lod_counts(meioses: Meioses, thetas: Option<Numbers>, start: f64, stopping: &
         .field("support", peak.support)
         .field("phase_posterior", meioses.phase_posterior(peak.theta))
         .field("table", table)
+        .field("model", meioses.model(start)?)
         .show(Block::fields([
             ("theta", brief(peak.theta)),
             ("lod", brief(peak.lod)),
@@ -115,6 +116,9 @@ fn lod_counts(meioses: Meioses, thetas: Option<Numbers>, start: f64, stopping: &
             Ok(lod_chart(&title, thetas.clone(), thetas.iter().map(|&theta| meioses.lod(theta)).collect(), &peak)
                 .into())
         });
-    Trace { names: vec!["theta".to_owned()], steps: em::run(&meioses, vec![start], stopping.settings())?.steps }
-        .attach(record)
+    Trace {
+        names: vec!["theta".to_owned()],
+        steps: em::run(&meioses, vec![start], &stopping.settings(), stopping.accelerate)?.steps,
+    }
+    .attach(record)
 }

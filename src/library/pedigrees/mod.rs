@@ -4,6 +4,7 @@ pub mod build;
 mod drawing;
 pub mod relatedness;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crate::base::{Error, Result, words};
@@ -16,10 +17,12 @@ choices!(Chromosome: "autosome" => Chromosome::Autosome, "X" => Chromosome::X);
 choices!(Sex: "male" => Sex::Male, "female" => Sex::Female, "M" => Sex::Male, "F" => Sex::Female);
 
 /// Any number of families. An argument may be one pedigree, a set, or an array of pedigrees.
-#[derive(Clone)]
 pub struct Families {
     pub pedigrees: Vec<Rc<Pedigree>>,
     values: Vec<Value>,
+    /// `names`, `summary` and `table`, once they have been asked for, and the position of each name.
+    properties: [OnceCell<Result<Value>>; 3],
+    positions: OnceCell<foldhash::HashMap<String, usize>>,
 }
 
 /// A person's id, which may be typed as a number.
@@ -62,7 +65,7 @@ impl Argument for Families {
     fn cast(value: &Value) -> Result<Self> {
         let members = match value {
             Value::Array(items) => items.iter().map(Value::downcast).collect(),
-            _ if let Some(families) = value.downcast::<Self>() => return Ok((*families).clone()),
+            _ if let Some(families) = value.downcast::<Self>() => Some(families.pedigrees.clone()),
             _ => value.downcast().map(|only| vec![only]),
         };
         members
@@ -130,7 +133,12 @@ impl Object for Pedigree {
 
 impl Families {
     pub fn new(pedigrees: Vec<Rc<Pedigree>>) -> Self {
-        Self { values: pedigrees.iter().map(|pedigree| Value::Object(pedigree.clone())).collect(), pedigrees }
+        Self {
+            values: pedigrees.iter().map(|pedigree| Value::Object(pedigree.clone())).collect(),
+            pedigrees,
+            properties: Default::default(),
+            positions: OnceCell::new(),
+        }
     }
 
     fn family_names(&self) -> Vec<String> {
@@ -165,9 +173,9 @@ impl Object for Families {
 
     fn property(&self, name: &str) -> Option<Result<Value>> {
         Some(match name {
-            "names" => Ok(self.family_names().into()),
-            "summary" => self.summary().map(Value::from),
-            "table" => self.table().map(Value::from),
+            "names" => self.properties[0].get_or_init(|| Ok(self.family_names().into())).clone(),
+            "summary" => self.properties[1].get_or_init(|| self.summary().map(Value::from)).clone(),
+            "table" => self.properties[2].get_or_init(|| self.table().map(Value::from)).clone(),
             _ => return None,
         })
     }
@@ -187,7 +195,8 @@ impl Object for Families {
     }
 
     fn lookup(&self, name: &str) -> Result<Value> {
-        let position = self.pedigrees.iter().position(|pedigree| pedigree.name() == name);
+        let position =
+            self.positions.get_or_init(|| self.family_names().into_iter().zip(0..).collect()).get(name).copied();
         position
             .map(|position| self.values[position].clone())
             .ok_or_else(|| Error::unknown("family", name, self.family_names()))

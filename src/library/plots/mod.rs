@@ -10,7 +10,7 @@ use crate::base::{Result, limits, words};
 use crate::data::{Vector, summary};
 use crate::display::chart::{Axis, Chart, Mark, round_step};
 use crate::script::{Argument, Count, Function, Numbers, PlotRequest, Runtime, Value};
-use style::{Frame, Style};
+pub use style::{Frame, Style};
 
 functions! {
     /// The natural picture of a result, a pedigree or a matrix; or `y` against `x` as points; or a vector against its

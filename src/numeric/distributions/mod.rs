@@ -13,7 +13,7 @@ use super::special::{
     LN_SQRT_TAU, beta_at_logit, beta_tails, choose, gamma_tails, ln_beta, ln_beta_kernel, ln_binomial, ln_logistic,
     ln_poisson, logistic, normal_tails, normal_upper, series,
 };
-use crate::base::Result;
+use crate::base::{Error, ErrorKind, Result};
 use crate::data::number;
 
 /// The largest shape, size or count. A tail area takes time in proportion to the square root of it.
@@ -50,9 +50,14 @@ pub enum Distribution {
     Hypergeometric { marked: f64, unmarked: f64, drawn: f64 },
 }
 
+#[cold]
+fn outside(name: &str, x: f64, what: &str) -> Error {
+    error!("`{name}` must be {what}, but is {}", number::exact(x)).with_kind(ErrorKind::Domain)
+}
+
 #[inline]
 fn require(name: &str, x: f64, holds: bool, what: &str) -> Result<f64> {
-    if holds { Ok(x) } else { Err(error!("`{name}` must be {what}, but is {}", number::exact(x))) }
+    if holds { Ok(x) } else { Err(outside(name, x, what)) }
 }
 
 fn finite(name: &str, x: f64) -> Result<f64> {
@@ -79,9 +84,56 @@ fn nearly_whole(x: f64) -> Option<f64> {
     ((x - nearest).abs() <= 1e-9).then_some(nearest)
 }
 
+/// Which of the d, p and q functions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Aspect {
+    Density { log: bool },
+    Tail { upper: bool, log: bool },
+    Quantile { upper: bool, log: bool },
+}
+
+impl Aspect {
+    #[inline(always)]
+    pub fn of(self, law: &Distribution, x: f64) -> Result<f64> {
+        Ok(match self {
+            _ if x.is_nan() => x,
+            Self::Density { log: false } => law.density(x),
+            Self::Density { log: true } => law.ln_density(x),
+            Self::Tail { upper, log: false } => law.tail(x, upper),
+            Self::Tail { upper, log: true } => law.tails(x).ln(upper),
+            Self::Quantile { upper, log: false } => {
+                law.quantile(require("p", x, (0.0..=1.0).contains(&x), "from 0 to 1")?, upper)
+            }
+            Self::Quantile { upper, log: true } => law.quantile_of_ln(require("p", x, x <= 0.0, "0 or less")?, upper),
+        })
+    }
+
+    /// At a point followed by the parameters. If any of them is missing, so is the result.
+    #[inline(always)]
+    pub fn at(self, family: Family, arguments: &[f64]) -> Result<f64> {
+        match arguments.iter().find(|x| x.is_nan()) {
+            Some(&missing) => Ok(missing),
+            None => self.of(&family.with(&arguments[1..])?, arguments[0]),
+        }
+    }
+}
+
 impl Family {
+    #[inline(always)]
+    pub fn parameters(self) -> usize {
+        match self {
+            Self::ChiSquare | Self::StudentT | Self::Poisson | Self::Exponential => 1,
+            Self::Hypergeometric => 3,
+            _ => 2,
+        }
+    }
+
+    pub fn is_discrete(self) -> bool {
+        matches!(self, Self::Binomial | Self::Poisson | Self::Hypergeometric)
+    }
+
     /// The member of this family with these parameters, in R's order.
-    #[inline]
+    #[inline(always)]
     pub fn with(self, parameters: &[f64]) -> Result<Distribution> {
         Ok(match (self, parameters) {
             (Self::Normal, &[mean, sd]) => {
@@ -148,7 +200,7 @@ impl Distribution {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn density(&self, x: f64) -> f64 {
         match *self {
             Self::Normal { mean, sd } => (-0.5 * ((x - mean) / sd).powi(2) - LN_SQRT_TAU).exp() / sd,

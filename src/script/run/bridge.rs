@@ -115,6 +115,7 @@ fn switch_key(value: &Value) -> Dynamic {
     match value {
         Value::Float(x) => number::whole(*x).map_or((*x).into(), Dynamic::from),
         Value::Text(text) => text.to_string().into(),
+        Value::Traced(_) => value.as_number().map_or(Dynamic::UNIT, Dynamic::from),
         Value::Vector(vector) if vector.len() == 1 => switch_key(&value.item(0)),
         Value::Array(_) | Value::Vector(_) => {
             value.items().into_iter().flatten().map(|item| scalar_key(&item)).collect()
@@ -134,7 +135,10 @@ impl Runtime {
             Purpose::Value => to_dynamic(value),
             Purpose::Condition => truth(&value)?.into(),
             Purpose::SwitchKey => switch_key(&value),
-            Purpose::Items => {
+            Purpose::Items { counted: true } if matches!(value, Value::Map(_)) => {
+                bail!("the second name of a `for` is the position, not the map's value"; "write `for key in m {{ let value = m[key]; .. }}`")
+            }
+            Purpose::Items { .. } => {
                 let items = value.visit()?;
                 let mut ticker = self.ticker("for", items.len());
                 let counted = items.enumerate().map(move |(done, item)| {

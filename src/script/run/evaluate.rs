@@ -12,6 +12,7 @@ use super::globals::Global;
 use super::node::{Callee, Kind, Node, Variable};
 use crate::base::{Error, ErrorKind, Result, Span, limits};
 use crate::numeric::arithmetic::Elementary;
+use crate::numeric::autodiff;
 use crate::script::value::access::{self, Change};
 use crate::script::value::operators::{self, truth};
 use crate::script::{Map, Value};
@@ -57,7 +58,8 @@ impl Runtime {
                     Variable::Global(global) => self.change_global(global, &path, *how, value),
                     Variable::Local(name) => {
                         let slot = context.scope_mut().get_mut(name).expect("lowering found it in scope");
-                        bridge::update(slot, |target| access::change(target, &path, *how, value))
+                        self.permit_change(slot)
+                            .and_then(|()| bridge::update(slot, |target| access::change(target, &path, *how, value)))
                     }
                 }
                 .map(Value::from)
@@ -94,7 +96,7 @@ impl Runtime {
             Kind::Closure(code) => {
                 let share = |name: &rhai::ImmutableString| {
                     let slot = context.scope_mut().get_mut(name).expect("lowering found it in scope");
-                    *slot = std::mem::take(slot).into_shared();
+                    self.share(slot);
                     slot.clone()
                 };
                 Function::Script(Rc::new(Closure {
@@ -103,8 +105,14 @@ impl Runtime {
                 }))
                 .into()
             }
-            Kind::Define { global, constant, .. } if global.preset.take() => global.constant.set(*constant).into(),
-            Kind::Define { global, value, constant } => global.define(self.evaluate(value, context)?, *constant).into(),
+            Kind::Define { global, constant, .. } if global.preset.take() => {
+                global.constant.set(*constant);
+                Value::Unit
+            }
+            Kind::Define { global, value, constant } => {
+                global.define(self.evaluate(value, context)?, *constant);
+                Value::Unit
+            }
             Kind::Discard(statement) => return Ok(self.discard(&self.evaluate(statement, context)?).map(Value::from)),
             Kind::Throw(value) => {
                 let value = self.evaluate(value, context)?;
@@ -112,6 +120,10 @@ impl Runtime {
                     value.to_text().map_or_else(|error| error, |text| Error::new(text).with_kind(ErrorKind::Thrown));
                 self.thrown.replace(value);
                 return Ok(Err(error));
+            }
+            Kind::Attempt => {
+                autodiff::spoil("it uses `try`");
+                Value::Unit
             }
             Kind::Caught(name) => {
                 let slot = context.scope_mut().get_mut(name).expect("`catch` has just declared it");
@@ -214,6 +226,7 @@ impl Runtime {
     }
 
     pub(super) fn change_global(&self, global: &Global, path: &[Value], how: Change, value: Value) -> Result<()> {
+        super::purity::refuse_outside_change()?;
         let name = &global.name;
         if global.constant.get() {
             bail!("`{name}` is a constant"; "declare it with `let` if it has to change");

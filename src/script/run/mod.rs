@@ -6,10 +6,11 @@ mod function;
 mod globals;
 mod lower;
 mod node;
+mod purity;
 
-use std::cell::{Cell, RefCell, RefMut};
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use foldhash::HashMap;
 use rhai::Engine;
@@ -30,7 +31,9 @@ use lower::{Item, Lowering};
 pub struct Program(Vec<(Span, Item)>);
 
 pub struct Runtime {
+    itself: Weak<Self>,
     engine: Engine,
+    purity: purity::Purity,
     topics: &'static [Topic],
     builtins: HashMap<&'static str, &'static Declaration>,
     globals: Globals,
@@ -47,6 +50,8 @@ pub struct Runtime {
 impl Runtime {
     pub fn new(topics: &'static [Topic], sink: Rc<RefCell<dyn Sink>>) -> Rc<Self> {
         Rc::new_cyclic(|runtime| Self {
+            itself: runtime.clone(),
+            purity: purity::Purity::default(),
             engine: bridge::engine(runtime.clone()),
             topics,
             builtins: topics
@@ -72,10 +77,6 @@ impl Runtime {
         self.builtins.get(name).copied()
     }
 
-    pub fn sink(&self) -> RefMut<'_, dyn Sink> {
-        self.channel.sink.borrow_mut()
-    }
-
     pub fn note(&self, text: impl AsRef<str>) {
         self.sink().note(text.as_ref());
     }
@@ -99,8 +100,9 @@ impl Runtime {
         self.channel.ticker(label, total)
     }
 
-    pub fn stream(&self) -> RefMut<'_, Stream> {
-        self.stream.borrow_mut()
+    /// For values that call back into scripts, and that this runtime's variables may hold.
+    pub fn downgrade(&self) -> Weak<Self> {
+        self.itself.clone()
     }
 
     /// Imports are looked for beside this file.

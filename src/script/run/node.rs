@@ -79,6 +79,8 @@ pub enum Kind {
     /// A statement whose value nothing receives.
     Discard(Box<Node>),
     Throw(Box<Node>),
+    /// Opens a `try`, whose errors a recording would not raise.
+    Attempt,
     /// Turns the error that `catch` has put in this variable into a value.
     Caught(ImmutableString),
 }
@@ -88,6 +90,9 @@ pub enum Kind {
 pub enum Purpose {
     Value,
     Condition,
-    Items,
+    /// With `counted`, the loop has a second name, for the position.
+    Items {
+        counted: bool,
+    },
     SwitchKey,
 }

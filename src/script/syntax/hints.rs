@@ -23,6 +23,9 @@ const FOREIGN_NAMES: &[(&[&str], &str)] = &[
     (&["seed", "set"], "use `set_seed`"),
     (&["hist"], "use `histogram`"),
     (&["std", "stdev"], "use `sd`"),
+    (&["is", "as"], "dots are not part of names: write `is_missing(x)`, `to_float(x)` or `to_string(x)`"),
+    (&["optimize", "optim", "uniroot"], "use `maximize` or `find_root`, or `fit` for a likelihood"),
+    (&["chol"], "use `cholesky`, which gives the lower triangle"),
     (&["pow"], "write `x^y`"),
     (&["pop"], "read `last(x)`, then write `x = head(x, len(x) - 1);`"),
     (&["library", "require", "np", "pd", "math"], "everything is built in; `help()` lists it"),
@@ -78,6 +81,7 @@ pub fn explain(fault: &ParseError, code: &str, tokens: &[Token], offset: usize) 
                 );
             }
             let hint = match (before.kind, here.text(code)) {
+                (Kind::Number, ",") => "write a number without commas: `1000` or `1_000`",
                 (Kind::Number, _) => "to multiply, write `*`, as in `2 * p * (1 - p)`",
                 (_, "(") => "to multiply, write `*`; to call a function that an expression gives, write `call(f, x)`",
                 _ => "an operator, a comma or a semicolon is missing before it",
@@ -91,6 +95,9 @@ pub fn explain(fault: &ParseError, code: &str, tokens: &[Token], offset: usize) 
             );
             match (wanted.as_str(), here.text(code)) {
                 ("{", "=") => error.with_hint("to compare, write `==`"),
+                (_, "=") if purpose.contains("parameters") => {
+                    error!("a parameter cannot have a default"; "take a map of options, and write `options.n ?? 10`")
+                }
                 (_, "=") => error.with_hint("arguments have no names; options go last, in a map: `#{ upper: true }`"),
                 ("{", _) => error.with_hint("the body of `if`, `for`, `while` and `fn` goes in braces"),
                 (_, "in") => error.with_hint("write `for x in values { .. }`, without round brackets"),

@@ -108,14 +108,23 @@ impl SourceMap<'_> {
         closing.and_then(after).is_some_and(|token| token.text(self.text) == ";")
     }
 
-    /// Whether the statement at `position` opens with an operator, on the line where a block has just closed.
+    /// Whether the statement at `position` reads as the rest of a formula that began with the block before it.
     pub fn continues_block(&self, position: Position) -> bool {
-        let index = self.token_at(position);
-        let [before, first] = [index.wrapping_sub(1), index].map(|index| self.tokens.get(index));
-        before.zip(first).is_some_and(|(before, first)| {
-            before.text(self.text) == "}"
-                && matches!(first.text(self.text), "-" | "+")
-                && !self.text[before.end..first.start].contains('\n')
-        })
+        let text = |index: usize| self.tokens.get(index).map_or("", |token| token.text(self.text));
+        let mut first = self.token_at(position);
+        // Rhai's tree has lost any opening bracket or plus sign.
+        while matches!(text(first.wrapping_sub(1)), "(" | "+") {
+            first -= 1;
+        }
+        let closing = first.wrapping_sub(1);
+        if text(closing) != "}" {
+            return false;
+        }
+        let opening = self.tokens.partition_point(|token| Some(token.start) < self.tokens[closing].partner);
+        let is_choice =
+            text(opening.wrapping_sub(1)) == "else" || (opening..closing).take(8).any(|index| text(index) == "=>");
+        let is_on_same_line = !self.text[self.tokens[closing].end..self.tokens[first].start].contains('\n');
+        let gives_value = is_choice && !matches!(text(closing - 1), ";" | "{" | "}");
+        text(first) == "+" || (gives_value && (text(first) == "-" || (text(first) == "[" && is_on_same_line)))
     }
 }

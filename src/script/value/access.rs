@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::operators::Operator;
-use super::{Map, Range, Value};
+use super::{Map, Range, Value, traced};
 use crate::base::{Error, Result, limits, words};
 use crate::data::{Cell, Label, Table, Vector};
 
@@ -88,6 +88,7 @@ pub fn key(value: &Value) -> Result<Label> {
 pub fn take(value: &Value, positions: &[usize]) -> Result<Value> {
     Ok(match value {
         Value::Vector(vector) => vector.take(positions).into(),
+        Value::Traced(source) => traced::vector(source.var.take(positions)),
         Value::Table(table) => {
             limits::reserve::<Label>(positions.len().saturating_mul(table.width()))?;
             table.take(positions).into()
@@ -220,6 +221,7 @@ pub fn change(target: &mut Value, path: &[Value], how: Change, value: Value) -> 
 }
 
 fn change_inside(target: &mut Value, step: &Value, rest: &[Value], how: Change, value: Value) -> Result<()> {
+    make_room_for(&value, target)?;
     match (&mut *target, step, rest) {
         (Value::Map(map), _, []) if how == Change::Set => map.insert(key(step)?, value),
         (Value::Map(map), ..) => return change(map.get_mut(&key(step)?)?, rest, how, value),
@@ -232,6 +234,20 @@ fn change_inside(target: &mut Value, step: &Value, rest: &[Value], how: Change, 
         }
         (Value::Table(table), row, [Value::Text(name)]) if how != Change::Push => {
             return change_cells(table, name, row, how, value);
+        }
+        (Value::Table(table), Value::Text(name), []) if matches!(how, Change::Update(_)) => {
+            let mut column = table.column(name)?.clone().into();
+            change(&mut column, &[], how, value)?;
+
+            let column = column_of(&column, table)?;
+            if column.len() != table.height() {
+                bail!(
+                    "the column would have {}, for {}",
+                    words::count(column.len(), "value"),
+                    words::count(table.height(), "row")
+                );
+            }
+            *Rc::make_mut(table).column_mut(name)? = column;
         }
         (Value::Matrix(matrix), row, [column]) if !row.is_sequence() && !column.is_sequence() => {
             let place = matrix_place(matrix, row, column)?;
@@ -334,7 +350,17 @@ pub fn table_row(row: &Map) -> Result<Table> {
     Table::new(row.iter().map(cell).collect::<Result<Vec<_>>>()?)
 }
 
+/// Only an array can hold traced numbers one by one.
+#[inline]
+fn make_room_for(value: &Value, target: &mut Value) -> Result<()> {
+    if matches!(target, Value::Traced(_)) || (matches!(target, Value::Vector(_)) && traced::is_in(value)) {
+        *target = target.items()?.collect::<Vec<_>>().into();
+    }
+    Ok(())
+}
+
 fn push(target: &mut Value, item: Value) -> Result<()> {
+    make_room_for(&item, target)?;
     match (&mut *target, &item) {
         (Value::Array(items), _) => {
             limits::reserve::<Value>(if items.len().is_power_of_two() { items.len() } else { 0 })?;

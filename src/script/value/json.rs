@@ -17,6 +17,7 @@ impl Serialize for Nested {
         }
         let inner = |value: Value| Self(value, depth + 1);
         match value {
+            Value::Traced(_) => value.as_number().serialize(serializer),
             Value::Unit => serializer.serialize_none(),
             Value::Bool(flag) => serializer.serialize_bool(*flag),
             Value::Int(n) => serializer.serialize_i64(*n),

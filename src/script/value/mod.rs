@@ -6,6 +6,7 @@ mod json;
 mod object;
 pub mod operators;
 mod show;
+pub mod traced;
 
 use std::any::Any;
 use std::rc::Rc;
@@ -17,6 +18,8 @@ pub use object::{Object, PlotRequest, Record};
 pub use super::run::Function;
 use crate::base::{Result, limits};
 use crate::data::{Cell, Label, Matrix, NA, Table, Vector, is_na, number};
+use crate::numeric::autodiff;
+use traced::Traced;
 
 /// How deep arrays and maps may nest and still be printed, compared or written as JSON.
 pub const DEEPEST_VALUE: usize = 100;
@@ -38,6 +41,7 @@ pub enum Value {
     Matrix(Rc<Matrix>),
     Function(Function),
     Object(Rc<dyn Object>),
+    Traced(Traced),
 }
 
 impl Value {
@@ -57,12 +61,12 @@ impl Value {
             Self::Unit => "()",
             Self::Bool(_) => "bool",
             Self::Int(_) => "int",
-            Self::Float(_) => "float",
+            Self::Float(_) | Self::Traced(Traced { is_vector: false, .. }) => "float",
             Self::Text(_) => "string",
             Self::Array(_) => "array",
             Self::Map(_) => "map",
             Self::Range(_) => "range",
-            Self::Vector(_) => "vector",
+            Self::Vector(_) | Self::Traced(_) => "vector",
             Self::Table(_) => "table",
             Self::Matrix(_) => "matrix",
             Self::Function(_) => "function",
@@ -75,7 +79,7 @@ impl Value {
     }
 
     pub fn is_sequence(&self) -> bool {
-        matches!(self, Self::Array(_) | Self::Vector(_) | Self::Range(_))
+        matches!(self, Self::Array(_) | Self::Vector(_) | Self::Range(_) | Self::Traced(Traced { is_vector: true, .. }))
     }
 
     /// A vector of one element stands for that element, since R users write `rnorm(1)` for a number.
@@ -85,6 +89,10 @@ impl Value {
             Self::Int(n) => Some(*n as f64),
             Self::Float(x) => Some(*x),
             Self::Vector(Vector::Numbers(values)) if values.len() == 1 => Some(values[0]),
+            Self::Traced(_) => {
+                autodiff::spoil(traced::LOOKED_AT);
+                None
+            }
             _ => None,
         }
     }
@@ -140,6 +148,9 @@ impl Value {
     /// A vector if the items are scalars of one type, and an array otherwise.
     pub fn collect(items: Vec<Self>) -> Self {
         let array = Self::from(items);
+        if traced::is_in(&array) {
+            return array;
+        }
         array.to_vector().map_or(array, Self::Vector)
     }
 
@@ -151,6 +162,7 @@ impl Value {
             Self::Map(map) => Some(map.len()),
             Self::Range(range) => (range.end != Range::OPEN).then(|| range.len()),
             Self::Vector(vector) => Some(vector.len()),
+            Self::Traced(Traced { var, is_vector: true }) => Some(var.length()),
             Self::Table(table) => Some(table.height()),
             Self::Matrix(matrix) => Some(matrix.shape().0),
             Self::Object(object) => object.items().map(<[Self]>::len),
@@ -167,6 +179,7 @@ impl Value {
         match self {
             Self::Array(items) => items[position].clone(),
             Self::Vector(vector) => vector.get(position).into(),
+            Self::Traced(Traced { var, .. }) => traced::scalar(var.element(position)),
             Self::Range(range) => Self::Int(range.start.wrapping_add(position as i64)),
             Self::Table(table) => Map::row(table, position).into(),
             Self::Matrix(matrix) => matrix.row(position).into(),

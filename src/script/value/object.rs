@@ -79,6 +79,7 @@ impl Record {
 
     /// With a `doubt`, reading the property fails with that error.
     pub fn field_unless(mut self, doubt: Option<&Error>, name: &'static str, value: impl Into<Value>) -> Self {
+        self.fields.retain(|field| field.0 != name);
         self.fields.push((name, doubt.cloned().map_or_else(|| Ok(value.into()), Err)));
         self
     }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{DEEPEST_VALUE, Range, Value};
+use super::{DEEPEST_VALUE, Range, Value, traced};
 use crate::base::{Error, Result, limits, parallel};
 use crate::data::{Cell, Key, Matrix, Vector, is_na, number};
 use crate::numeric::arithmetic::{Arithmetic, Comparison, Elementary, specialised};
+use crate::numeric::autodiff::Operation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -74,6 +75,9 @@ impl Operator {
                 "take one of its properties, as in `result.p_value`"
             }
             Self::And | Self::Or => "`&` and `|` combine booleans; compare first, as in `x > 0 & y > 0`",
+            Self::Comparison(comparison) if comparison.is_equality() && either(is_boolean) => {
+                "compare it with `true` or `false`, or use it as it is"
+            }
             Self::Comparison(_) if either(is_boolean) => {
                 "comparisons do not chain: write `0 < p && p < 1`, or with `&` for vectors"
             }
@@ -96,7 +100,7 @@ impl<'a> Shape<'a> {
         let (mut shape, mut lone_vector) = (Self::Scalar, false);
         for value in values {
             let own = match value {
-                Value::Vector(vector) if vector.len() == 1 => {
+                _ if value.is_sequence() && value.len() == Some(1) => {
                     lone_vector = true;
                     continue;
                 }
@@ -187,6 +191,14 @@ fn general_arithmetic(operation: Arithmetic, a: &Value, b: &Value) -> Result<Val
     let refuse = || Operator::Arithmetic(operation).refuse(a, b);
     let adding = operation == Arithmetic::Add;
     match (a, b) {
+        _ if traced::is_in(a) || traced::is_in(b) => return traced::apply(Operation::Binary(operation), &[a, b]),
+        // A map of counts or frequencies, with one number.
+        (Value::Map(map), Value::Int(_) | Value::Float(_)) => {
+            return each_entry(map, |value| arithmetic(operation, value, b));
+        }
+        (Value::Int(_) | Value::Float(_), Value::Map(map)) => {
+            return each_entry(map, |value| arithmetic(operation, a, value));
+        }
         (Value::Bool(a), _) => return arithmetic(operation, &Value::Int((*a).into()), b).map_err(|_| refuse()),
         (Value::Text(_), Value::Text(_)) if adding => return join_text(a, b),
         // Text that reads as a number was almost surely meant as one.
@@ -217,6 +229,17 @@ fn general_arithmetic(operation: Arithmetic, a: &Value, b: &Value) -> Result<Val
     shape.fill(values?.into())
 }
 
+fn each_entry(map: &super::Map, f: impl Fn(&Value) -> Result<Value>) -> Result<Value> {
+    let entry = |(key, value): (&str, &Value)| {
+        if is_plain(value) && !matches!(value, Value::Text(_)) {
+            Ok((key.to_owned(), f(value)?))
+        } else {
+            Err(error!("`{key}` is {}, not a number", value.describe()))
+        }
+    };
+    map.iter().map(entry).collect::<Result<_>>().map(Value::Map)
+}
+
 fn join_text(a: &Value, b: &Value) -> Result<Value> {
     let size = |value: &Value| if let Value::Text(text) = value { text.len() } else { 0 };
     limits::reserve::<[u8; 3]>(size(a) + size(b))?;
@@ -232,6 +255,7 @@ pub fn elementary(function: Elementary, value: &Value) -> Result<Value> {
     };
     match value {
         Value::Float(x) => Ok(function.apply(*x).into()),
+        _ if traced::is_in(value) => traced::apply(Operation::Unary(function), &[value]),
         Value::Int(n) => Ok(whole(*n).map_or_else(|| function.apply(*n as f64).into(), Value::Int)),
         _ => {
             specialised!(function, Elementary[Negate Abs Sqrt Exp Ln], |function| map_numbers(value, |x| function().apply(x)))
@@ -269,6 +293,7 @@ fn general_comparison(comparison: Comparison, a: &Value, b: &Value) -> Result<Va
         (Value::Unit, _) | (_, Value::Unit) | (Value::Map(_), Value::Map(_)) if comparison.is_equality() => {
             return Ok((identical(a, b)? == (comparison == Comparison::Equal)).into());
         }
+        _ if traced::is_in(a) || traced::is_in(b) => return traced::compare(comparison, a, b),
         _ if !is_plain(a) || !is_plain(b) => return Err(refuse()),
         _ => {}
     }

@@ -64,6 +64,7 @@ impl Value {
         limits::check()?;
         let short = match self {
             Self::Unit => "()".to_owned(),
+            Self::Traced(_) => number::exact(self.as_number().unwrap_or(f64::NAN)),
             Self::Bool(flag) => flag.to_string(),
             Self::Int(n) => n.to_string(),
             Self::Float(x) => number::exact(*x),

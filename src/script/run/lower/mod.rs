@@ -26,6 +26,10 @@ struct Local {
     constant: bool,
     /// How many loops of its function are around its declaration.
     loops: usize,
+    reads: isize,
+    is_captured: bool,
+    /// Where it was last changed in place, if nothing has read it since.
+    unread_change: Option<Position>,
 }
 
 /// The top level, or a function that is being lowered.
@@ -111,6 +115,7 @@ impl<'a> Lowering<'a> {
         self.frames.push(Frame { is_named_function: name.is_some(), ..Frame::default() });
         parameters.iter().for_each(|parameter| self.declare(parameter, false));
         let body = self.block_node(body.statements(), body.position())?;
+        self.check_copies(0)?;
         let captures = self.frames.pop().map(|frame| frame.captures).unwrap_or_default();
         Ok(Rc::new(Code { name: name.map(String::from), parameters, captures, body }))
     }
@@ -121,7 +126,14 @@ impl<'a> Lowering<'a> {
 
     fn declare(&mut self, name: &ImmutableString, constant: bool) {
         let frame = self.frame();
-        frame.locals.push(Local { name: name.clone(), constant, loops: frame.loops });
+        frame.locals.push(Local {
+            name: name.clone(),
+            constant,
+            loops: frame.loops,
+            reads: 0,
+            is_captured: false,
+            unread_change: None,
+        });
     }
 
     /// The innermost local of this name, which each closure in between then captures.
@@ -130,7 +142,22 @@ impl<'a> Lowering<'a> {
         for frame in self.frames[owner + 1..].iter_mut().filter(|frame| !frame.captures.contains(name)) {
             frame.captures.push(name.clone());
         }
-        self.frames[owner].locals.iter().rfind(|local| local.name == name)
+        let is_captured = owner + 1 < self.frames.len();
+        let local = self.frames[owner].locals.iter_mut().rfind(|local| local.name == name)?;
+        (local.reads, local.unread_change, local.is_captured) =
+            (local.reads + 1, None, local.is_captured || is_captured);
+        Some(local)
+    }
+
+    /// An argument or a loop's item is a copy. In Python, changing it would change the original.
+    fn check_copies(&mut self, from: usize) -> Result<()> {
+        let lost = self.frame().locals[from..]
+            .iter()
+            .filter(|local| !local.is_captured)
+            .find_map(|local| Some((local.name.clone(), local.unread_change?)));
+        lost.map_or(Ok(()), |(name, position)| {
+        Err(self.refuse(position, error!("`{name}` is a copy, and nothing reads it after this change"; "return it, assign into the original by position, or use `map` or `derive`")))
+    })
     }
 
     fn global(&self, namespace: &rhai::Namespace, name: &str) -> Rc<Global> {

@@ -1,6 +1,6 @@
 //! Statements keep their form, with nodes embedded where their expressions were.
 
-use rhai::{ASTFlags, ASTNode, BinaryExpr, Expr, FlowControl, Ident, Position, Stmt, StmtBlock};
+use rhai::{ASTFlags, ASTNode, BinaryExpr, Expr, FlowControl, FnCallExpr, Ident, Position, Stmt, StmtBlock};
 
 use super::Lowering;
 use crate::base::Result;
@@ -11,6 +11,25 @@ use crate::script::value::operators::Operator;
 
 fn statement_of(node: Node) -> Stmt {
     Stmt::Expr(Box::new(embed(node, Purpose::Value)))
+}
+
+/// The place of an expression's first token, brackets aside.
+fn start_of(expression: &Expr) -> Position {
+    match expression {
+        Expr::FnCall(call, position) => start_of_call(call, *position),
+        Expr::Dot(link, ..) | Expr::Index(link, ..) => start_of(&link.lhs),
+        Expr::And(operands, _) | Expr::Or(operands, _) | Expr::Coalesce(operands, _) => start_of(&operands[0]),
+        other => other.position(),
+    }
+}
+
+fn start_of_call(call: &FnCallExpr, position: Position) -> Position {
+    call.args
+        .iter()
+        .take(if call.name == "contains" { 2 } else { 1 })
+        .map(start_of)
+        .filter(|start| !start.is_none())
+        .fold(position, Position::min)
 }
 
 fn block_of(statements: Vec<Stmt>) -> StmtBlock {
@@ -54,8 +73,8 @@ impl Lowering<'_> {
                 let block = self.block(block.statements(), false)?;
                 return Ok(Some(self.node(statement.position(), Kind::Block(Expr::Stmt(Box::new(block))))));
             }
-            Stmt::Expr(expression) => (self.expression(expression)?, expression.start_position()),
-            Stmt::FnCall(call, position) => (self.call(call, *position)?, *position),
+            Stmt::Expr(expression) => (self.expression(expression)?, start_of(expression)),
+            Stmt::FnCall(call, position) => (self.call(call, *position)?, start_of_call(call, *position)),
             Stmt::Assignment(assignment) => {
                 let (operator, BinaryExpr { lhs, rhs }) = &**assignment;
                 let how = match operator.get_op_assignment_info() {
@@ -72,7 +91,7 @@ impl Lowering<'_> {
             _ => return Ok(None),
         };
         if self.map.continues_block(start) {
-            let error = error!("this is read as a new statement after the block"; "put the whole `if` or `switch` in round brackets");
+            let error = error!("this is read as a new statement after the block"; "put the whole `if` or `switch` in round brackets, or end it with `;` if this is meant");
             return Err(self.refuse(start, error));
         }
         if let Kind::Call { unused, .. } = &mut node.kind {
@@ -112,8 +131,18 @@ impl Lowering<'_> {
             Stmt::For(parts, _) => {
                 let (item, counter, flow) = &**parts;
                 let names: Vec<&Ident> = counter.iter().chain([item]).collect();
+                if let (Some(second), Expr::FnCall(call, _)) = (counter, &flow.expr)
+                    && call.name == "zip"
+                {
+                    let error = error!("the second name of a `for` is the position, not the pair's second half"; "write `for pair in zip(a, b)`, or `zip(a, b, |x, y| ..)`");
+                    return Err(self.refuse(second.pos, error));
+                }
                 Stmt::For(
-                    Box::new((item.clone(), counter.clone(), self.repetition(flow, Purpose::Items, &names)?)),
+                    Box::new((
+                        item.clone(),
+                        counter.clone(),
+                        self.repetition(flow, Purpose::Items { counted: counter.is_some() }, &names)?,
+                    )),
                     position,
                 )
             }
@@ -149,12 +178,14 @@ impl Lowering<'_> {
         variables.iter().for_each(|variable| self.declare(&variable.name, false));
         let body = self.block(flow.body.statements(), false)?;
         self.frame().loops -= 1;
+        self.check_copies(in_scope)?;
         self.frame().locals.truncate(in_scope);
         Ok(FlowControl { expr, body, branch: StmtBlock::NONE })
     }
 
     fn try_catch(&mut self, flow: &FlowControl, used: bool) -> Result<FlowControl> {
-        let body = self.block(flow.body.statements(), used)?;
+        let body = Stmt::Block(Box::new(self.block(flow.body.statements(), used)?));
+        let body = block_of(vec![statement_of(self.node(flow.body.position(), Kind::Attempt)), body]);
         let Expr::Variable(variable, _, position) = &flow.expr else {
             return Ok(FlowControl {
                 expr: flow.expr.clone(),
@@ -228,7 +259,19 @@ impl Lowering<'_> {
                 );
                 Err(self.refuse(position, error))
             }
-            _ => Ok(self.node(position, Kind::Change { variable, path, how, value: Box::new(value) })),
+            _ => {
+                let frame = self.frame();
+                if let Variable::Local(name) = &variable
+                    && let Some(local) = frame.locals.iter_mut().rfind(|local| local.name == name)
+                {
+                    // Lowering the target, and the check above, each counted as a reading of it.
+                    local.reads -= 2;
+                    let is_in_place = !path.is_empty() || how == Change::Push;
+                    local.unread_change =
+                        (is_in_place && (local.loops == frame.loops || local.reads == 0)).then_some(position);
+                }
+                Ok(self.node(position, Kind::Change { variable, path, how, value: Box::new(value) }))
+            }
         }
     }
 }
