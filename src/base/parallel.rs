@@ -53,6 +53,22 @@ pub fn tabulate(length: usize, f: impl Fn(usize) -> Result<f64> + Sync) -> Resul
     })
 }
 
+/// `f` of each item, shared between threads if there is `work` enough. The error is that of the first item that fails.
+pub fn map<T: Sync, U: Send>(items: &[T], work: usize, f: impl Fn(&T) -> Result<U> + Sync) -> Result<Vec<U>> {
+    let first_failure = AtomicUsize::new(usize::MAX);
+    let run = |(index, item): (usize, &T)| {
+        let outcome = (index < first_failure.load(Relaxed)).then(|| limits::check().and_then(|()| f(item)))?;
+        first_failure.fetch_min(if outcome.is_err() { index } else { usize::MAX }, Relaxed);
+        Some(outcome)
+    };
+    let outcomes: Vec<_> = if items.len() > 1 && is_worthwhile(work) {
+        items.par_iter().enumerate().with_max_len(1 + items.len() / 64).map(run).collect()
+    } else {
+        items.iter().enumerate().map(run).collect()
+    };
+    outcomes.into_iter().flatten().collect()
+}
+
 type Filler<'a> = dyn Fn(usize, &mut [f64]) -> Result<()> + Sync + 'a;
 
 fn fill(length: usize, filler: &Filler) -> Result<Vec<f64>> {

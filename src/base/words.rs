@@ -53,3 +53,15 @@ pub fn position_ignoring_case<'a>(name: &str, candidates: impl Iterator<Item = &
     let (position, _) = matches.next()?;
     matches.next().is_none().then_some(position)
 }
+
+/// One fault as it is, or several on lines of their own, cut short when there are many.
+pub fn fault_list(faults: &[String]) -> String {
+    match faults {
+        [only] => only.clone(),
+        _ => {
+            let more = faults.len().checked_sub(LISTED + 1).map(|more| format!("and {} more", more + 1));
+            let lines: Vec<&str> = faults.iter().take(LISTED).chain(&more).map(String::as_str).collect();
+            format!("there are {} faults\n  {}", faults.len(), lines.join("\n  "))
+        }
+    }
+}

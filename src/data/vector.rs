@@ -230,6 +230,8 @@ impl Vector {
         limits::reserve::<Label>(self.len() / 2 + other.len())?;
         match (&mut *self, other) {
             (Self::Numbers(values), Self::Numbers(more)) => Arc::make_mut(values).extend_from_slice(more),
+            (Self::Booleans(values), Self::Booleans(more)) => Arc::make_mut(values).extend_from_slice(more),
+            (Self::Texts(values), Self::Texts(more)) => Arc::make_mut(values).extend_from_slice(more),
             _ => other.cells().try_for_each(|cell| self.push(cell))?,
         }
         Ok(())

@@ -10,7 +10,7 @@ use crate::data::{Label, NA, Table, Vector};
 use crate::genetics::pedigree::coding::{self, StatusCoding};
 use crate::genetics::pedigree::{self, Assembly, Origin, Repairs, Role};
 
-const LEADING: [&str; 5] = ["family", "id", "father", "mother", "sex"];
+pub const LEADING: [&str; 5] = ["family", "id", "father", "mother", "sex"];
 
 #[derive(Clone, Default)]
 pub struct PedigreeOptions<'a> {
@@ -72,7 +72,7 @@ pub enum Column {
 }
 
 /// The columns of `NAME.ped` as `NAME.dat` (MERLIN) or `NAME.map` (PLINK) gives them, if either is there.
-fn declared_columns(path: &Path) -> Result<Option<Vec<Column>>> {
+pub fn declared_columns(path: &Path) -> Result<Option<Vec<Column>>> {
     if files::extension(path) != "ped" {
         return Ok(None);
     }
@@ -112,34 +112,54 @@ pub fn parse_dat(text: &str) -> Result<Vec<Column>> {
 
 /// The words of each line that is neither blank nor a comment, with the line's number.
 pub fn records(text: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
-    split_records(text, char::is_whitespace)
+    lines(text)
+        .map(|(line, text)| (line, text.split_whitespace().collect::<Vec<_>>()))
+        .filter(|(_, words)| is_record(words))
 }
 
-fn split_records(text: &str, is_gap: fn(char) -> bool) -> impl Iterator<Item = (usize, Vec<&str>)> {
-    let lines = text.split_terminator(if text.contains('\n') { '\n' } else { '\r' });
-    let words = lines.map(move |line| line.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>());
-    (1..).zip(words).filter(|(_, words)| words.first().is_some_and(|word| !word.starts_with('#')))
+fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    (1..).zip(text.split_terminator(if text.contains('\n') { '\n' } else { '\r' }))
+}
+
+fn is_record(words: &[&str]) -> bool {
+    words.first().is_some_and(|word| !word.starts_with('#'))
+}
+
+/// After the leading columns, a slash parts alleles.
+fn ped_words(line: &str, separator: u8) -> Vec<&str> {
+    let (mut words, mut start) = (Vec::with_capacity(line.len() / 2), 0);
+    for (at, byte) in line.bytes().chain([b' ']).enumerate() {
+        if byte <= b' ' || byte == separator || byte == b'"' || (byte == b'/' && words.len() >= LEADING.len()) {
+            if at > start {
+                words.push(&line[start..at]);
+            }
+            start = at + 1;
+        }
+    }
+    words
 }
 
 /// The people of a `.ped` file, each allele a word of its own, and notes on any header or title above them.
-pub fn ped_records<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<(usize, Vec<&'a str>)>> {
+/// `digest` sees each person's words first, and may take some away.
+pub fn ped_records<'a>(
+    text: &'a str,
+    notes: &mut Vec<String>,
+    digest: &mut dyn FnMut(&mut Vec<&'a str>) -> Result<()>,
+) -> Result<Vec<(usize, Vec<&'a str>)>> {
     let mut people = Vec::new();
     // Commas and semicolons part the columns only if spaces do not.
     let is_spaced =
         records(text).take(20).any(|(_, words)| words.len() >= 5 && !words[..4].concat().contains([',', ';']));
-    let is_gap: fn(char) -> bool = if is_spaced {
-        char::is_whitespace
+    let separator = if is_spaced {
+        b' '
     } else if text.contains(';') {
-        |c| c.is_whitespace() || c == ';'
+        b';'
     } else {
-        |c| c.is_whitespace() || c == ','
+        b','
     };
-    let alleles = |(column, word): (usize, &'a str)| {
-        word.trim_matches('"').split(move |c| c == '/' && column >= LEADING.len()).filter(|part| !part.is_empty())
-    };
-    let mut all = split_records(text, is_gap)
-        .map(|(line, words)| (line, words.into_iter().enumerate().flat_map(alleles).collect::<Vec<_>>()));
-    for (line, words) in all.by_ref() {
+    let mut all =
+        lines(text).map(|(line, text)| (line, ped_words(text, separator))).filter(|(_, words)| is_record(words));
+    for (line, mut words) in all.by_ref() {
         limits::check()?;
         if words.len() == 1 && words[0].eq_ignore_ascii_case("end") {
             break;
@@ -151,6 +171,8 @@ pub fn ped_records<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<(us
                 words::shorten(&words.join(" "), 60)
             ));
         } else {
+            digest(&mut words).map_err(|error| error.within(format_args!("line {line}")))?;
+            words.shrink_to_fit();
             people.push((line, words));
         }
     }
@@ -165,9 +187,9 @@ pub fn ped_records<'a>(text: &'a str, notes: &mut Vec<String>) -> Result<Vec<(us
 
 fn parse_ped(text: &str, declared: Option<Vec<Column>>, coding: Option<StatusCoding>) -> Result<ReadTable> {
     let mut notes = Vec::new();
-    let people = ped_records(text, &mut notes)?;
+    let people = ped_records(text, &mut notes, &mut |_| Ok(()))?;
     let columns = declared.map_or_else(|| undeclared_columns(&people, &mut notes), Ok)?;
-    let table = ped_table(&people, &columns, true, &mut notes)?;
+    let table = ped_table(&people, &columns, &mut notes)?;
     if coding.is_none()
         && table.find("affected").is_some_and(|status| StatusCoding::shown_by(status) == Some(StatusCoding::ZeroOne))
     {
@@ -180,7 +202,7 @@ fn parse_ped(text: &str, declared: Option<Vec<Column>>, coding: Option<StatusCod
 }
 
 /// With nothing to name them, the only safe reading is PLINK's: a phenotype, then two alleles for each marker.
-fn undeclared_columns(people: &[(usize, Vec<&str>)], notes: &mut Vec<String>) -> Result<Vec<Column>> {
+pub fn undeclared_columns(people: &[(usize, Vec<&str>)], notes: &mut Vec<String>) -> Result<Vec<Column>> {
     let extra = people[0].1.len().saturating_sub(LEADING.len());
     let is_allele = |word: &&str| word.len() == 1 || word.parse::<u32>().is_ok() || is_missing_allele(word);
     if extra > 1
@@ -211,12 +233,7 @@ pub fn is_missing_allele(word: &str) -> bool {
 }
 
 /// The people as a table that [`pedigree::from_table`] reads. The first status is the family's `affected`.
-pub fn ped_table(
-    people: &[(usize, Vec<&str>)],
-    columns: &[Column],
-    with_markers: bool,
-    notes: &mut Vec<String>,
-) -> Result<Table> {
+pub fn ped_table(people: &[(usize, Vec<&str>)], columns: &[Column], notes: &mut Vec<String>) -> Result<Table> {
     let width = LEADING.len() + columns.iter().map(Column::width).sum::<usize>();
     let longest = people.iter().map(|person| person.1.len()).max().unwrap_or(0);
     let trailing = longest > width && people.iter().all(|person| person.1.len() == longest);
@@ -262,10 +279,8 @@ pub fn ped_table(
                     words_at(position).map(|word| Some(word).filter(identical).map(Label::from)).collect(),
                 ));
             }
-            Column::Marker(name) if with_markers => {
-                table.push((name, genotypes(words_at(position).zip(words_at(position + 1)))))
-            }
-            Column::Marker(_) | Column::Skipped => {}
+            Column::Marker(name) => table.push((name, genotypes(words_at(position).zip(words_at(position + 1))))),
+            Column::Skipped => {}
         }
         position += column.width();
     }

@@ -22,6 +22,8 @@ pub const FILES: &[(&str, &str)] = embed![
     "07-optimizers.rhai",
     "08-when-em-fails.rhai",
     "09-regression.rhai",
+    "10-segregation.rhai",
+    "11-family-risks.rhai",
     "data/families.csv",
 ];
 

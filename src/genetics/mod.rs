@@ -3,3 +3,6 @@
 pub mod alleles;
 pub mod linkage;
 pub mod pedigree;
+pub mod peeling;
+pub mod segregation;
+pub mod study;

@@ -88,7 +88,7 @@ impl Trace {
 
     pub fn gap_frame() -> Chart {
         let frame = Chart::new("Convergence", "iteration", "");
-        Chart { y: Axis { log: true, ..Axis::named("log-likelihood below the maximum") }, ..frame }
+        Chart { y: Axis { log: true, ..Axis::named("gap in log-likelihood") }, ..frame }
     }
 
     /// Adds the properties `start`, `iterations` and `trace`, and the pictures.

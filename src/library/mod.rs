@@ -14,7 +14,9 @@ mod pedigrees;
 mod plots;
 mod random;
 mod regression;
+mod segregation;
 mod statistics;
+mod study;
 mod summaries;
 mod tables;
 mod text;
@@ -54,5 +56,10 @@ pub const TOPICS: &[Topic] = &[
     },
     Topic { name: "Alleles", functions: &[alleles::FUNCTIONS, alleles::gene_counting::FUNCTIONS] },
     Topic { name: "Pedigrees", functions: &[pedigrees::build::FUNCTIONS, pedigrees::relatedness::FUNCTIONS] },
-    Topic { name: "Linkage", functions: &[linkage::counts::FUNCTIONS] },
+    Topic { name: "Segregation", functions: &[segregation::FUNCTIONS, segregation::families::FUNCTIONS] },
+    Topic { name: "Markers", functions: &[study::files::FUNCTIONS, study::markers::FUNCTIONS] },
+    Topic {
+        name: "Linkage",
+        functions: &[linkage::counts::FUNCTIONS, linkage::disease::FUNCTIONS, linkage::two_point::FUNCTIONS],
+    },
 ];

@@ -68,12 +68,7 @@ impl Link {
     fn contribution(self, y: f64, eta: f64) -> [f64; 4] {
         match self {
             Self::Identity => [-0.5 * (y - eta).powi(2), y - eta, 1.0, 1.0],
-            Self::Logit => {
-                let odds = (-eta.abs()).exp();
-                let (likelier, side) = ((1.0 + odds).recip(), f64::from(eta > 0.0));
-                let variance = odds * likelier * likelier;
-                [(y - side) * eta - odds.ln_1p(), y - side + (odds * likelier).copysign(eta), variance, variance]
-            }
+            Self::Logit => unreachable!("`logit_state` does these together"),
             Self::Probit => {
                 let (tails, density) = (Distribution::STANDARD_NORMAL.tails(eta), -0.5 * eta * eta - LN_SQRT_TAU);
                 let [below, above] = [false, true].map(|upper| (density - tails.ln(upper)).exp());
@@ -135,7 +130,39 @@ struct State {
 }
 
 impl Problem {
+    /// One logarithm serves a run of observations with one weight, which more than halves the time of a fit.
+    fn logit_state(&self, predictor: DVector<f64>) -> State {
+        let odds = predictor.map(|eta| (-eta.abs()).exp());
+        let [mut terms, mut slopes, mut curvatures] = [0; 3].map(|_| vec![0.0; predictor.len()]);
+        let inputs = self.response.iter().zip(self.weights.iter()).zip(predictor.as_slice()).zip(odds.as_slice());
+        for ((((y, weight), eta), odds), ((term, slope), curvature)) in
+            inputs.zip(terms.iter_mut().zip(&mut slopes).zip(&mut curvatures))
+        {
+            let (likelier, excess) = ((1.0 + odds).recip(), y - 0.5 - 0.5f64.copysign(*eta));
+            (*term, *slope, *curvature) = (
+                weight * excess * eta,
+                weight * (excess + (odds * likelier).copysign(*eta)),
+                weight * odds * likelier * likelier,
+            );
+        }
+        let mut rest = odds.iter();
+        let runs = self.weights.chunks(256).flat_map(|block| block.chunk_by(|a, b| a == b));
+        let logs: f64 =
+            runs.map(|run| run[0] * rest.by_ref().take(run.len()).map(|odds| 1.0 + odds).product::<f64>().ln()).sum();
+        let observed = DVector::from_vec(curvatures);
+        State {
+            predictor,
+            value: crate::data::summary::sum(&terms) - logs,
+            slopes: slopes.into(),
+            expected: observed.clone(),
+            observed,
+        }
+    }
+
     fn state(&self, predictor: DVector<f64>) -> State {
+        if self.link == Link::Logit {
+            return self.logit_state(predictor);
+        }
         let [mut terms, mut slopes, mut observed, mut expected] = [0; 4].map(|_| DVector::zeros(predictor.len()));
         for (i, ((&y, &weight), &eta)) in self.response.iter().zip(self.weights.iter()).zip(&predictor).enumerate() {
             [terms[i], slopes[i], observed[i], expected[i]] = self.link.contribution(y, eta).map(|part| weight * part);

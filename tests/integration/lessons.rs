@@ -117,3 +117,40 @@ fn failures_of_em() {
         ],
     );
 }
+
+#[test]
+fn segregation() {
+    reproduces(
+        "10-segregation",
+        &[
+            (
+                "map(ratios, |ratio| ratio.estimate)",
+                &[0.460966543, 0.339646142, 0.232804233, 0.267949309, 0.359381558],
+                1e-8,
+            ),
+            ("[ratios.estimated.se, quarter.statistic]", &[0.034711, 0.081404, 0.275302], 1e-6),
+            (
+                "[mean(studies.corrected), mean(studies.uncorrected) > 0.15, len(flat.unidentified), flat.se]",
+                &[0.05, 1.0, 3.0, f64::NAN, f64::NAN, f64::NAN],
+                0.005,
+            ),
+            ("mean(studies.covers)", &[0.95], 0.09),
+        ],
+    );
+}
+
+#[test]
+fn family_risks() {
+    reproduces(
+        "11-family-risks",
+        &[
+            (
+                "[next_child, risks(model, rare).table.carrier[9], evidence.bayes_factor, likelihood]",
+                &[0.25, 2.0 / 3.0, 7.732161225, 0.1856],
+                1e-9,
+            ),
+            ("sharing", &[9.0 / 16.0, 3.0 / 8.0, 1.0 / 16.0], 0.0),
+            ("states", &[0.0625, 0.03125, 0.125, 0.03125, 0.125, 0.03125, 0.21875, 0.3125, 0.0625], 0.0),
+        ],
+    );
+}

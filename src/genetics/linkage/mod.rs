@@ -2,7 +2,9 @@
 
 pub mod counts;
 mod curve;
+pub mod disease;
 mod map_function;
+pub mod two_point;
 
 pub use curve::{LodPeak, lod_p_value};
 pub use map_function::MapFunction;

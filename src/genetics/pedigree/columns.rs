@@ -73,13 +73,18 @@ fn squeezed(name: &str) -> String {
 }
 
 impl Role {
+    pub fn all() -> impl Iterator<Item = Self> {
+        SPELLINGS.into_iter().map(|entry| entry.0)
+    }
+
     pub fn name(self) -> &'static str {
         if self == Self::Twin { "mz_twin" } else { SPELLINGS[self as usize].1[0] }
     }
 
     pub fn of(column_name: &str) -> Option<Self> {
-        let name = squeezed(column_name);
-        SPELLINGS.iter().find(|(_, spellings)| spellings.contains(&name.as_str())).map(|&(role, _)| role)
+        let find =
+            |name: &str| SPELLINGS.iter().find(|(_, spellings)| spellings.contains(&name)).map(|&(role, _)| role);
+        find(column_name).or_else(|| find(&squeezed(column_name)))
     }
 
     /// Whether the column holds identifiers, in which `01` is not `1`.

@@ -4,6 +4,7 @@ mod assemble;
 pub mod coding;
 mod columns;
 pub mod examples;
+mod identity;
 mod kinship;
 pub mod layout;
 
@@ -13,6 +14,7 @@ use foldhash::HashMap;
 
 pub use assemble::{Assembly, Repairs, UnknownParent};
 pub use columns::{Origin, Role, from_table};
+pub use identity::ibd_from_jacquard;
 
 use crate::base::{Error, Result};
 use crate::data::{Label, Table, Vector};
@@ -55,6 +57,13 @@ pub struct Pedigree {
     /// The other columns of the source, shared by all of its families.
     data: Arc<Table>,
     variances: [OnceLock<kinship::Variances>; 2],
+}
+
+impl Person {
+    /// The row of the table that the person came from.
+    pub fn row(&self) -> Option<usize> {
+        self.row
+    }
 }
 
 impl Sex {
@@ -116,29 +125,37 @@ impl Pedigree {
     pub fn column(&self, name: &str) -> Result<Vector> {
         match self.data.find(name) {
             Some(column) => Ok(column.gather(self.people.iter().map(|person| person.row))),
-            None => self.table()?.column(Role::of(name).map_or(name, |role| role.name())).cloned(),
+            None => Role::of(name).map_or_else(|| self.table()?.column(name).cloned(), |role| Ok(self.described(role))),
+        }
+    }
+
+    fn described(&self, role: Role) -> Vector {
+        let people = || self.people.iter();
+        let id = |person: usize| Label::from(self.people[person].id.as_str());
+        match role {
+            Role::Family => Vector::texts(people().map(|_| &self.name)),
+            Role::Id => Vector::texts(people().map(|person| &person.id)),
+            Role::Father | Role::Mother => {
+                people().map(|person| Some(id(person.parents?[usize::from(role == Role::Mother)]))).collect()
+            }
+            Role::Sex => people().map(|person| person.sex.map(|sex| Label::from(sex.word()))).collect(),
+            Role::Affected => people().map(|person| person.affected).collect(),
+            Role::Proband => people().map(|person| person.proband).collect(),
+            Role::Deceased => people().map(|person| person.deceased).collect(),
+            Role::Twin => {
+                let mut twins: Vec<Option<Label>> = people().map(|person| person.twin_of.map(id)).collect();
+                people().filter_map(|person| person.twin_of).for_each(|first| twins[first] = Some(id(first)));
+                twins.into_iter().collect()
+            }
         }
     }
 
     /// A row for each person, in a form from which [`from_table`] builds the same family.
     pub fn table(&self) -> Result<Table> {
-        let people = || self.people.iter();
-        let id = |person: usize| Label::from(self.people[person].id.as_str());
-        let parent = |side: usize| people().map(|person| Some(id(person.parents?[side]))).collect();
-        let mut twins: Vec<Option<Label>> = people().map(|person| person.twin_of.map(id)).collect();
-        people().filter_map(|person| person.twin_of).for_each(|first| twins[first] = Some(id(first)));
-        let described = [
-            (Role::Family, Vector::texts(people().map(|_| &self.name))),
-            (Role::Id, Vector::texts(people().map(|person| &person.id))),
-            (Role::Father, parent(0)),
-            (Role::Mother, parent(1)),
-            (Role::Sex, people().map(|person| person.sex.map(|sex| Label::from(sex.word()))).collect()),
-            (Role::Affected, people().map(|person| person.affected).collect()),
-            (Role::Proband, people().map(|person| person.proband).collect()),
-            (Role::Deceased, people().map(|person| person.deceased).collect()),
-            (Role::Twin, twins.into_iter().collect()),
-        ];
-        let others = self.data.columns().map(|(name, column)| (name, column.gather(people().map(|person| person.row))));
-        Table::new(described.into_iter().map(|(role, column)| (role.name(), column)).chain(others))
+        let others = self
+            .data
+            .columns()
+            .map(|(name, column)| (name, column.gather(self.people.iter().map(|person| person.row))));
+        Table::new(Role::all().map(|role| (role.name(), self.described(role))).chain(others))
     }
 }

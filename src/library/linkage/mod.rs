@@ -1,3 +1,5 @@
 //! Linkage analysis.
 
 pub mod counts;
+pub mod disease;
+pub mod two_point;

@@ -193,7 +193,15 @@ fn ends(fit: &Fit) -> Result<Table> {
     Ok(table)
 }
 
+/// A script may read the estimate without ever showing the fit, so the gravest doubt is noted at once.
 pub fn record(runtime: &Runtime, fitted: Fitted) -> Result<Record> {
+    if let (names @ [_, ..], None) = (&fitted.fit.named(Status::Flat)[..], &fitted.fit.failure) {
+        runtime.note(format!("these data cannot identify {}", words::quoted_list(names)));
+    }
+    quiet_record(fitted)
+}
+
+pub fn quiet_record(fitted: Fitted) -> Result<Record> {
     let fitted = Rc::new(fitted);
     let Fitted { fit, covariance, .. } = &*fitted;
     let (space, doubt, se) = (&fit.model.space, fit.failure.as_ref(), fit.standard_errors(covariance));
@@ -201,7 +209,8 @@ pub fn record(runtime: &Runtime, fitted: Fitted) -> Result<Record> {
     let labelled = |matrix: DMatrix<f64>| Matrix::labelled(matrix, space.names.clone());
     let named = |kinds: &[Status]| Vector::texts(kinds.iter().flat_map(|&status| fit.named(status)));
     let starts = if fit.ends.len() > 1 { format!(", from {} starts", fit.ends.len()) } else { String::new() };
-    let record = Record::new("fit", format!("Fit by {}{starts}", title(&fit.plan.method)))
+    let subject = fit.model.title.as_ref().map_or("Fit".to_owned(), |title| format!("{title}: fit"));
+    let record = Record::new("fit", format!("{subject} by {}{starts}", title(&fit.plan.method)))
         .field_unless(doubt, "estimate", point_value(space, &estimates(fit)))
         .field_unless(doubt, "se", point_value(space, &se))
         .field_unless(doubt, "loglik", fit.ln_likelihood())
@@ -237,12 +246,6 @@ pub fn record(runtime: &Runtime, fitted: Fitted) -> Result<Record> {
                 ("iterations", fit.run.iterations().to_string()),
             ])),
     };
-    // A script may read the estimate without ever showing the fit.
-    if let [_, ..] = fit.named(Status::Flat)[..]
-        && doubt.is_none()
-    {
-        runtime.note(format!("these data cannot identify {}", words::quoted_list(&fit.named(Status::Flat))));
-    }
     let record =
         Trace { names: space.names.clone(), steps: fit.run.steps.clone() }.attach(record.notes(fit.notes.clone()))?;
     let shown = fitted.clone();

@@ -102,8 +102,11 @@ impl Object for Model {
             .iter()
             .map(|set| format!("{} = 1", set.iter().map(|&i| &*space.names[i]).collect::<Vec<_>>().join(" + ")));
         let orders = space.orders.iter().map(|&[high, low]| format!("{} >= {}", space.names[high], space.names[low]));
-        let heading =
-            Block::Heading(format!("Log-likelihood with {}", words::count(space.dimension(), "free parameter")));
+        let heading = Block::Heading(format!(
+            "{} with {}",
+            self.title.as_deref().unwrap_or("Log-likelihood"),
+            words::count(space.dimension(), "free parameter")
+        ));
         Ok([heading, Block::Table(table)].into_iter().chain(sums.chain(orders).map(Block::Text)).collect())
     }
 

@@ -130,7 +130,7 @@ pub fn profile_curve(
     let (se, cutoff) = (fitted.fit.standard_errors(&fitted.covariance)[index], -0.5 * normal_multiplier(level).powi(2));
     let lowest = heights.iter().copied().filter(|height| height.is_finite()).fold(1.3 * cutoff, f64::min).max(-12.0);
     let mut chart = Chart::new(format!("Profile likelihood of {name}"), name, RELATIVE)
-        .with(Mark::line(x.to_vec(), heights).labelled("profile"))
+        .with(Layer { color: Some(Color::series(0)), ..Mark::line(x.to_vec(), heights).labelled("profile") })
         .with(Layer {
             color: Some(Color::series(0)),
             ..Mark::Band([interval[0].max(x[0]), interval[1].min(x[x.len() - 1])])
@@ -156,7 +156,11 @@ pub fn profile_surface(fit: &Fit, [across, up]: [usize; 2], mut surface: Surface
     surface.z.iter_mut().filter(|z| **z < FLOOR).for_each(|z| *z = FLOOR);
     chart.layers = vec![
         Mark::Cells(surface.into()).into(),
-        Mark::Contours { surface: shape, levels: [0.01f64, 0.05, 0.5].map(f64::ln).into() }.into(),
+        Mark::Contours {
+            surface: shape,
+            levels: [0.01f64, 0.05, 0.5].map(|outside| round_significant(outside.ln(), 3)).into(),
+        }
+        .into(),
     ];
     chart.with(Mark::point(fit.point()[across], fit.point()[up]).colored(Color::INK))
 }

@@ -27,7 +27,7 @@ impl Reading {
         Repairs { unknown_parent: self.unknown_parent, add_parents: self.add_parents.unwrap_or(add_parents) }
     }
 
-    fn families(&self, runtime: &Runtime, table: &Table) -> Result<Families> {
+    pub fn families(&self, runtime: &Runtime, table: &Table) -> Result<Families> {
         Ok(report(
             runtime,
             from_table(table, Origin { lines: None, status_coding: self.status_coding }, self.repairs(false))?,

@@ -14,12 +14,15 @@ const MOST_GENOTYPES: usize = 4;
 
 impl Families {
     pub fn draw(&self, request: &PlotRequest) -> Result<Figure> {
+        self.panels(&mut |family| draw(family, request, Some(format!("Family {}", family.name()))))
+    }
+
+    pub fn panels(&self, draw: &mut dyn FnMut(&Pedigree) -> Result<Figure>) -> Result<Figure> {
         let count = self.pedigrees.len();
         if count > MOST_FAMILIES {
             bail!("{count} families are too many for one picture"; "draw up to {MOST_FAMILIES}, as in `plot(families[0..12])`");
         }
-        let draw = |family: &std::rc::Rc<Pedigree>| draw(family, request, Some(format!("Family {}", family.name())));
-        let figures = self.pedigrees.iter().map(draw).collect::<Result<Vec<_>>>()?;
+        let figures = self.pedigrees.iter().map(|family| draw(family)).collect::<Result<Vec<_>>>()?;
         let width = |figure: &Figure| if let Figure::Drawing { scene, .. } = figure { scene.width } else { 1.0 };
         let widest = figures.iter().map(width).fold(1.0, f64::max);
         Ok(Figure::Panels { columns: ((1000.0 / widest) as usize).clamp(1, count.max(1)), figures })

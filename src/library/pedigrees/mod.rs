@@ -1,7 +1,7 @@
 //! Pedigrees as script values: one family, or a set of them.
 
 pub mod build;
-mod drawing;
+pub mod drawing;
 pub mod relatedness;
 
 use std::cell::OnceCell;
@@ -11,6 +11,7 @@ use crate::base::{Error, Result, words};
 use crate::data::{Table, Vector};
 use crate::display::{Block, Figure};
 use crate::genetics::pedigree::{Chromosome, Pedigree, Sex};
+use crate::library::study::StudyValue;
 use crate::script::{Argument, Object, PlotRequest, Runtime, Value, mismatch};
 
 choices!(Chromosome: "autosome" => Chromosome::Autosome, "X" => Chromosome::X);
@@ -66,6 +67,7 @@ impl Argument for Families {
         let members = match value {
             Value::Array(items) => items.iter().map(Value::downcast).collect(),
             _ if let Some(families) = value.downcast::<Self>() => Some(families.pedigrees.clone()),
+            _ if let Some(study) = value.downcast::<StudyValue>() => return Self::cast(&study.families()),
             _ => value.downcast().map(|only| vec![only]),
         };
         members
@@ -141,13 +143,20 @@ impl Families {
         }
     }
 
-    fn family_names(&self) -> Vec<String> {
+    pub fn family_names(&self) -> Vec<String> {
         self.pedigrees.iter().map(|pedigree| pedigree.name().to_owned()).collect()
     }
 
     pub fn table(&self) -> Result<Table> {
         let mut all = Table::default();
         self.pedigrees.iter().try_for_each(|pedigree| all.append(&pedigree.table()?))?;
+        Ok(all)
+    }
+
+    /// One column for everyone, family after family.
+    pub fn column(&self, name: &str) -> Result<Vector> {
+        let mut all = Vector::from(Vec::new());
+        self.pedigrees.iter().try_for_each(|pedigree| all.extend(&pedigree.column(name)?))?;
         Ok(all)
     }
 

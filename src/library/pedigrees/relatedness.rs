@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Id;
 use crate::base::Result;
 use crate::data::{Table, Vector};
-use crate::genetics::pedigree::{Chromosome, Pedigree};
+use crate::genetics::pedigree::{Chromosome, Pedigree, ibd_from_jacquard};
 use crate::script::Value;
 
 functions! {
@@ -32,5 +32,19 @@ functions! {
                 Table::new([("id", Vector::texts(family.ids())), ("inbreeding", all.collect::<Result<_>>()?)])?.into()
             }
         }
+    }
+
+    /// The chances that two people share 0, 1 and 2 genes identical by descent. Neither may be inbred.
+    /// > let family = double_first_cousins();
+    /// > ibd_coefficients(family, family.ids[family.size - 2], last(family.ids))
+    fn ibd_coefficients(family: Rc<Pedigree>, a: Id, b: Id) {
+        let states = family.jacquard([family.position(&a.0)?, family.position(&b.0)?], Chromosome::Autosome)?;
+        ibd_from_jacquard(&states).ok_or_else(|| error!("one of the two is inbred"; "use `jacquard`, whose nine states cover that"))?.to_vec()
+    }
+
+    /// Jacquard's nine condensed identity coefficients, in his order. On the X, a man's one gene counts as both of his.
+    /// > jacquard(nuclear(["M", "F"]).add_children(3, 4, 2), 5, 6)
+    fn jacquard(family: Rc<Pedigree>, a: Id, b: Id; chromosome: Chromosome = "autosome") {
+        family.jacquard([family.position(&a.0)?, family.position(&b.0)?], chromosome)?.to_vec()
     }
 }

@@ -16,6 +16,9 @@ pub trait Real:
     + MulAssign
     + 'static
 {
+    /// The most operations that one computation may reasonably take.
+    const MOST_STEPS: f64;
+
     fn map(self, function: Elementary) -> Self;
 
     /// Whether it is zero whatever the inputs are.
@@ -38,6 +41,8 @@ pub trait Real:
 }
 
 impl Real for f64 {
+    const MOST_STEPS: f64 = 5e10;
+
     fn map(self, function: Elementary) -> Self {
         function.apply(self)
     }
@@ -53,6 +58,8 @@ impl Real for f64 {
 }
 
 impl Real for Var {
+    const MOST_STEPS: f64 = 2e7;
+
     fn map(self, function: Elementary) -> Self {
         Self::apply(Operation::Unary(function), &[self])
     }

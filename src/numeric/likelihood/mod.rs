@@ -15,7 +15,7 @@ use super::autodiff::{Tape, Var};
 use super::em::EmProblem;
 use crate::base::{Result, words};
 
-pub trait Formula {
+pub trait Formula: std::any::Any {
     /// The terms, from all the parameters as one vector.
     fn record(&self, parameters: Var) -> Result<Var>;
 
@@ -35,7 +35,7 @@ pub trait Formula {
     }
 }
 
-impl<F: Fn(Var) -> Result<Var>> Formula for F {
+impl<F: Fn(Var) -> Result<Var> + 'static> Formula for F {
     fn record(&self, parameters: Var) -> Result<Var> {
         self(parameters)
     }
@@ -52,11 +52,21 @@ pub struct Model {
     /// Whether some term is a whole sample's total, so that observations cannot be told apart.
     pub has_total: bool,
     pub em: Option<Rc<dyn EmProblem>>,
+    /// What it is a model of, for its display.
+    pub title: Option<String>,
 }
 
 impl Model {
     pub fn new(space: Space, formula: impl Formula + 'static) -> Self {
-        Self { space, formula: Rc::new(formula), counts: None, samples: Vec::new(), has_total: false, em: None }
+        Self {
+            space,
+            formula: Rc::new(formula),
+            counts: None,
+            samples: Vec::new(),
+            has_total: false,
+            em: None,
+            title: None,
+        }
     }
 
     pub fn with_counts(self, counts: Vec<f64>) -> Self {

@@ -1,6 +1,7 @@
 //! Values with named properties: results, pedigrees, models, plots.
 
 use std::any::Any;
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -51,12 +52,26 @@ pub trait Object: Any {
     }
 }
 
+struct Field {
+    known: OnceCell<Value>,
+    compute: Box<dyn Fn() -> Result<Value>>,
+}
+
+impl Field {
+    fn get(&self) -> Result<Value> {
+        self.known
+            .get()
+            .cloned()
+            .map_or_else(|| (self.compute)().map(|value| self.known.get_or_init(|| value).clone()), Ok)
+    }
+}
+
 type Painter = Box<dyn Fn(&Runtime) -> Result<Figure>>;
 
 /// A result: its properties, how it shows itself, and its pictures.
 pub struct Record {
     kind: &'static str,
-    fields: Vec<(&'static str, Result<Value>)>,
+    fields: Vec<(&'static str, Field)>,
     blocks: Vec<Block>,
     pictures: Vec<(&'static str, Painter)>,
     source: Option<Rc<dyn Any>>,
@@ -78,9 +93,15 @@ impl Record {
     }
 
     /// With a `doubt`, reading the property fails with that error.
-    pub fn field_unless(mut self, doubt: Option<&Error>, name: &'static str, value: impl Into<Value>) -> Self {
+    pub fn field_unless(self, doubt: Option<&Error>, name: &'static str, value: impl Into<Value>) -> Self {
+        let outcome = doubt.cloned().map_or_else(|| Ok(value.into()), Err);
+        self.later(name, move || outcome.clone())
+    }
+
+    /// A property that is worked out when it is first read.
+    pub fn later(mut self, name: &'static str, compute: impl Fn() -> Result<Value> + 'static) -> Self {
         self.fields.retain(|field| field.0 != name);
-        self.fields.push((name, doubt.cloned().map_or_else(|| Ok(value.into()), Err)));
+        self.fields.push((name, Field { known: OnceCell::new(), compute: Box::new(compute) }));
         self
     }
 
@@ -120,7 +141,7 @@ impl Object for Record {
     }
 
     fn property(&self, name: &str) -> Option<Result<Value>> {
-        self.fields.iter().find(|field| field.0 == name).map(|field| field.1.clone())
+        self.fields.iter().find(|field| field.0 == name).map(|field| field.1.get())
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {
