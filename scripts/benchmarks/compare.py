@@ -3,9 +3,12 @@
 import sys
 
 import interactive
+import multipoint
+import segregation
+import two_point
 import workloads
 
-GROUPS = {"interactive": interactive.rows, "workloads": workloads.rows}
+GROUPS = {module.__name__: module.rows for module in (interactive, workloads, segregation, two_point, multipoint)}
 
 if __name__ == "__main__":
     print("| Measure | Punnett | Peer | Peer's | Ratio | Target |\n|---|---|---|---|---|---|")

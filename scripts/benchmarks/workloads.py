@@ -17,7 +17,7 @@ def compare(script: str, workload: str, target: float, tolerance: float) -> Row:
     answers = {}
 
     def ours() -> float:
-        seconds, output = run([punnett(), "run", HERE / f"{script}.rhai"])
+        seconds, output, _ = run([punnett(), "run", HERE / f"{script}.rhai"])
         answers["ours"] = float(output)
         return seconds
 

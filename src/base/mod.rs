@@ -5,6 +5,8 @@ mod error;
 pub mod files;
 pub mod limits;
 pub mod parallel;
+pub mod progress;
+pub mod simd;
 pub mod words;
 
 pub use error::{Error, ErrorKind, Result, Span};

@@ -11,6 +11,8 @@ const RADIUS: f64 = 14.0;
 const TEXT_SIZE: f64 = 12.0;
 const LINE_STEP: f64 = 14.0;
 const LANE_STEP: f64 = 9.0;
+/// Longer haplotypes are squeezed to this many lines, and lose their alleles.
+const MOST_BANDS: usize = 20;
 const MARGIN: f64 = 18.0;
 const PEN: Stroke = Stroke::solid(Color::INK, 1.4);
 
@@ -21,6 +23,17 @@ pub struct Annotations {
     pub captions: Vec<Vec<String>>,
     /// For each person, how darkly to fill the symbol, from 0 to 1. NaN is unknown. The default is disease status.
     pub shading: Option<Vec<f64>>,
+    /// By person, marker and parent.
+    pub haplotypes: Vec<Vec<[Option<Band>; 2]>>,
+}
+
+/// One chromosome at one marker.
+#[derive(Clone, Debug)]
+pub struct Band {
+    pub allele: String,
+    /// Which founder's, and which of the two.
+    pub origin: (usize, usize),
+    pub crossover: bool,
 }
 
 struct Drawer<'a> {
@@ -43,7 +56,9 @@ pub fn draw(pedigree: &Pedigree, annotations: &Annotations) -> Result<Figure> {
     let captions: Vec<Vec<String>> = (0..people.len()).map(caption).collect();
     let widest = captions.iter().flatten().map(|line| text_width(line, TEXT_SIZE)).fold(0.0, f64::max);
     let unit = (widest + 14.0).max(if people.len() > 40 { 48.0 } else { 64.0 });
-    let depth = RADIUS + 14.0 + LINE_STEP * captions.iter().map(Vec::len).max().unwrap_or(1) as f64;
+    let lines = captions.iter().map(Vec::len).max().unwrap_or(1);
+    let bands = annotations.haplotypes.first().map_or(0, Vec::len).min(MOST_BANDS);
+    let depth = RADIUS + 14.0 + LINE_STEP * (lines + bands) as f64;
     let mut top = MARGIN + RADIUS + if annotations.title.is_some() { 30.0 } else { 0.0 };
     let mut rows = Vec::new();
     for &lanes in &layout.lanes {
@@ -69,6 +84,9 @@ pub fn draw(pedigree: &Pedigree, annotations: &Annotations) -> Result<Figure> {
         for (line, text) in captions[symbol.person].iter().enumerate() {
             let label = Label::new(text, (x, y + RADIUS + 11.0 + LINE_STEP * line as f64), TEXT_SIZE, Align::Centre);
             drawer.scene.text(Label { color: if line == 0 { Color::INK } else { Color::series(0) }, ..label });
+        }
+        if let Some(bands) = annotations.haplotypes.get(symbol.person) {
+            drawer.haplotypes(bands, (x, y + RADIUS + 6.0 + LINE_STEP * lines as f64));
         }
         if repeated.contains(&symbol.person) {
             drawer.scene.text(Label {
@@ -152,6 +170,26 @@ impl Drawer<'_> {
         }
         self.scene.line([(left - 0.7, lane), (right + 0.7, lane)], PEN);
         Ok(())
+    }
+
+    /// Two bars, in a dark and a light shade of each founder's colour, with a cross beside each crossover.
+    fn haplotypes(&mut self, bands: &[[Option<Band>; 2]], (x, top): Point) {
+        let step = LINE_STEP * (MOST_BANDS as f64 / bands.len() as f64).min(1.0);
+        for (row, pair) in bands.iter().enumerate() {
+            for (band, side) in pair.iter().zip([-1.0, 1.0]).filter_map(|(band, side)| Some((band.as_ref()?, side))) {
+                let (centre, y) = (x + 10.0 * side, top + step * row as f64);
+                let fill = Color { opacity: [0.7, 0.25][band.origin.1], ..Color::series(band.origin.0) };
+                self.scene.shapes.push(Shape::Rectangle([(centre - 9.0, y), (centre + 9.0, y + step)], fill));
+                if bands.len() <= MOST_BANDS {
+                    let size = 11.0 * (17.0 / text_width(&band.allele, 11.0)).min(1.0);
+                    self.scene.text(Label::new(&band.allele, (centre, y + 0.5 * step), size, Align::Centre));
+                }
+                if band.crossover {
+                    self.scene
+                        .text(Label { bold: true, ..Label::new("×", (centre + 14.0 * side, y), 13.0, Align::Centre) });
+                }
+            }
+        }
     }
 
     fn symbol(&mut self, person: &Person, (x, y): Point, shade: f64) {

@@ -79,6 +79,11 @@ pub fn declared_columns(path: &Path) -> Result<Option<Vec<Column>>> {
     if let Some(dat) = files::companion(path, "dat") {
         return parse_dat(&files::read_text(&dat)?).map(Some).map_err(|error| error.within(dat.display()));
     }
+    plink_columns(path)
+}
+
+/// The columns that the PLINK .map beside a .ped file names, if there is one.
+pub fn plink_columns(path: &Path) -> Result<Option<Vec<Column>>> {
     let Some(map) = files::companion(path, "map") else { return Ok(None) };
     let text = files::read_text(&map)?;
     let is_marker = |words: &Vec<&str>| words.len() >= 3 && words[2].parse::<f64>().is_ok();
@@ -206,7 +211,8 @@ pub fn undeclared_columns(people: &[(usize, Vec<&str>)], notes: &mut Vec<String>
     let extra = people[0].1.len().saturating_sub(LEADING.len());
     let is_allele = |word: &&str| word.len() == 1 || word.parse::<u32>().is_ok() || is_missing_allele(word);
     if extra > 1
-        && (extra % 2 == 0 || !people.iter().all(|person| person.1.iter().skip(LEADING.len() + 1).all(is_allele)))
+        && (extra.is_multiple_of(2)
+            || !people.iter().all(|person| person.1.iter().skip(LEADING.len() + 1).all(is_allele)))
     {
         bail!("the {extra} columns after sex are not a phenotype followed by pairs of alleles"; "name them in a header, or in a MERLIN .dat file beside this one");
     } else if extra > 1 {

@@ -24,6 +24,8 @@ pub const FILES: &[(&str, &str)] = embed![
     "09-regression.rhai",
     "10-segregation.rhai",
     "11-family-risks.rhai",
+    "12-unknown-phase.rhai",
+    "13-genome-scan.rhai",
     "data/families.csv",
 ];
 

@@ -60,6 +60,15 @@ pub const TOPICS: &[Topic] = &[
     Topic { name: "Markers", functions: &[study::files::FUNCTIONS, study::markers::FUNCTIONS] },
     Topic {
         name: "Linkage",
-        functions: &[linkage::counts::FUNCTIONS, linkage::disease::FUNCTIONS, linkage::two_point::FUNCTIONS],
+        functions: &[
+            linkage::counts::FUNCTIONS,
+            linkage::disease::FUNCTIONS,
+            linkage::two_point::FUNCTIONS,
+            linkage::multipoint::FUNCTIONS,
+            linkage::sharing::FUNCTIONS,
+            linkage::maps::FUNCTIONS,
+            linkage::haplotypes::FUNCTIONS,
+            linkage::simulation::FUNCTIONS,
+        ],
     },
 ];

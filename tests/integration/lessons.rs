@@ -125,7 +125,8 @@ fn segregation() {
         &[
             (
                 "map(ratios, |ratio| ratio.estimate)",
-                &[0.460966543, 0.339646142, 0.232804233, 0.267949309, 0.359381558],
+                // The last two are the root of the two score equations, by SciPy.
+                &[0.460966543, 0.339646142, 0.232804233, 0.2679493103017, 0.3593815749055],
                 1e-8,
             ),
             ("[ratios.estimated.se, quarter.statistic]", &[0.034711, 0.081404, 0.275302], 1e-6),
@@ -153,4 +154,21 @@ fn family_risks() {
             ("states", &[0.0625, 0.03125, 0.125, 0.03125, 0.125, 0.03125, 0.21875, 0.3125, 0.0625], 0.0),
         ],
     );
+}
+
+#[test]
+fn unknown_phase() {
+    reproduces(
+        "12-unknown-phase",
+        &[
+            ("[by_hand, result.peak.lod, lab.lod]", &[2.210209536; 3], 1e-8),
+            ("[result.peak.theta, climbed.estimate.theta, lab.theta]", &[0.2; 3], 1e-6),
+        ],
+    );
+}
+
+#[test]
+fn the_genome_scan_finds_its_locus() {
+    let found = r#"[scan.peak.chromosome == "3", scan.support[0] < 62, 62 < scan.support[1], scan.peak.lod > 3, chance.threshold < 3]"#;
+    reproduces("13-genome-scan", &[(found, &[1.0; 5], 0.0)]);
 }

@@ -43,3 +43,53 @@ fn two_point_lods() {
         )]
     });
 }
+
+#[test]
+fn multipoint_lods() {
+    check_cases("multipoint-", 4, |inputs| {
+        let scan = format!("multipoint(data, disease, #{{ positions: {} }})", inputs["positions_cm"]);
+        let fields = [
+            ("lod", "table.lod"),
+            ("alpha", "table.alpha"),
+            ("hlod", "table.hlod"),
+            ("family_lod", "by_family.lod"),
+            ("marker_ln_likelihood", "marker_loglik"),
+        ];
+        fields.map(|(field, property)| (field, format!("{scan}.{property}"))).into()
+    });
+}
+
+#[test]
+fn allele_sharing() {
+    check_cases("npl", 1, |inputs| {
+        let code = |score: &str, model: &str, column: &str| {
+            let options = format!("score: {score:?}, model: {model:?}, positions: {}", inputs["positions_cm"]);
+            format!("npl(data, #{{ {options} }}).table.{column}")
+        };
+        vec![
+            ("all_z", code("all", "linear", "z")),
+            ("all_linear_delta", code("all", "linear", "delta")),
+            ("all_linear_lod", code("all", "linear", "lod")),
+            ("all_exponential_delta", code("all", "exponential", "delta")),
+            ("all_exponential_lod", code("all", "exponential", "lod")),
+            ("pairs_z", code("pairs", "linear", "z")),
+            ("pairs_linear_delta", code("pairs", "linear", "delta")),
+            ("pairs_linear_lod", code("pairs", "linear", "lod")),
+            ("pairs_exponential_delta", code("pairs", "exponential", "delta")),
+            ("pairs_exponential_lod", code("pairs", "exponential", "lod")),
+        ]
+    });
+}
+
+#[test]
+fn identity_by_descent_and_information() {
+    check_cases("ibd", 1, |inputs| {
+        let pairs = format!("map({}, |pair| #{{ id1: pair[0], id2: pair[1] }})", inputs["pairs"]);
+        let table = format!("ibd(data, #{{ pairs: {pairs}, positions: {} }})", inputs["positions_cm"]);
+        vec![("ibd", format!("map({table}, |row| [row.p0, row.p1, row.p2])"))]
+    });
+    check_cases("information", 1, |inputs| {
+        let positions = &inputs["positions_cm"];
+        vec![("information", format!("information_content(data, #{{ positions: {positions} }}).table.information"))]
+    });
+}

@@ -12,6 +12,7 @@ mod language;
 mod layers;
 mod lessons;
 mod linkage_cases;
+mod multipoint;
 mod pedigrees;
 mod peeling;
 mod plots;

@@ -36,6 +36,7 @@ pub struct Scale {
     pub pixels: [f64; 2],
     whole: bool,
     categories: Option<Vec<String>>,
+    ticks: Option<Vec<(f64, String)>>,
 }
 
 impl Scale {
@@ -58,7 +59,14 @@ impl Scale {
             }
         };
         let whole = extent.all_whole && extent.high - extent.low >= 2.0 && axis.range.is_none();
-        Ok(Self { log: axis.log, domain, pixels: [0.0, 1.0], whole, categories: axis.categories.clone() })
+        Ok(Self {
+            log: axis.log,
+            domain,
+            pixels: [0.0, 1.0],
+            whole,
+            categories: axis.categories.clone(),
+            ticks: axis.ticks.clone(),
+        })
     }
 
     /// Not finite for a value that has no place.
@@ -94,7 +102,11 @@ impl Scale {
 
     /// About `room` ticks; for categories, as many as fit at three to each.
     pub fn ticks(&self, room: f64) -> Vec<(f64, String)> {
-        if let Some(names) = &self.categories {
+        if let Some(ticks) = &self.ticks {
+            let (mut kept, gap) = (ticks.clone(), (self.domain[1] - self.domain[0]).abs() / (4.0 * room));
+            kept.dedup_by(|next, last| next.0 - last.0 < gap);
+            return kept;
+        } else if let Some(names) = &self.categories {
             let every = (names.len() as f64 / (4.0 * room)).ceil().max(1.0) as usize;
             return names
                 .iter()

@@ -40,7 +40,7 @@ impl Chart {
         let crowding = |ticks: &[(f64, String)]| {
             (widest(ticks.iter().map(|tick| tick.1.as_str())) + 8.0) * ticks.len() as f64 / (right - left)
         };
-        if crowding(&x_ticks) > 1.0 && !x.is_categorical() {
+        if crowding(&x_ticks) > 1.0 && !x.is_categorical() && self.x.ticks.is_none() {
             x_ticks = x.ticks((right - left) / 170.0);
         }
         let upright = x.is_categorical() && crowding(&x_ticks) > 1.0;
@@ -53,7 +53,7 @@ impl Chart {
         let mut scene = Scene::new(width, height);
         for (pixel, text) in x_ticks.iter().map(|(value, text)| (x.pixel(*value), text)).filter(|tick| x.shows(tick.0))
         {
-            if !x.is_categorical() {
+            if !x.is_categorical() && self.x.ticks.is_none() {
                 scene.line([(pixel, top), (pixel, bottom)], Stroke::solid(Color::GRID, 1.0));
             }
             scene.line([(pixel, bottom), (pixel, bottom + 4.0)], AXIS);

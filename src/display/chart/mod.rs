@@ -29,6 +29,8 @@ pub struct Axis {
     pub range: Option<[f64; 2]>,
     /// Names for the positions 0, 1, 2 and so on. On the vertical axis they run downwards.
     pub categories: Option<Vec<String>>,
+    /// Labelled places, instead of round numbers.
+    pub ticks: Option<Vec<(f64, String)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -132,6 +134,7 @@ impl Axis {
         }
         self.label = self.label.take().or_else(|| other.label.clone());
         self.categories = self.categories.take().or_else(|| other.categories.clone());
+        self.ticks = self.ticks.take().or_else(|| other.ticks.clone());
         self.range = self.range.or(other.range);
         self.log |= other.log;
         Ok(())

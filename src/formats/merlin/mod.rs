@@ -11,7 +11,8 @@ use foldhash::HashMap;
 pub use write::write;
 
 use super::pedigree::{
-    Column, LEADING, PedigreeOptions, declared_columns, is_missing_allele, ped_records, ped_table, records,
+    Column, LEADING, PedigreeOptions, declared_columns, is_missing_allele, ped_records, ped_table, plink_columns,
+    records,
 };
 use crate::base::{Error, Result, files, words};
 use crate::genetics::pedigree::coding::StatusCoding;
@@ -103,10 +104,17 @@ fn ped_path(name: &Path) -> PathBuf {
     files::companion(&appended, "ped").or_else(by_extension).unwrap_or(appended)
 }
 
-pub fn read(name: &Path, options: &PedigreeOptions) -> Result<(Study, Vec<String>)> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Merlin,
+    /// A .dat or .freq file of the same name belongs to something else, and is not read.
+    Plink,
+}
+
+pub fn read(name: &Path, dialect: Dialect, options: &PedigreeOptions) -> Result<(Study, Vec<String>)> {
     let path = ped_path(name);
     let text = files::read_text(&path)?;
-    let columns = declared_columns(&path)?.ok_or_else(
+    let columns = if dialect == Dialect::Plink { plink_columns(&path) } else { declared_columns(&path) }?.ok_or_else(
         || error!("nothing names the columns of {}", path.display(); "put its MERLIN .dat or PLINK .map beside it"),
     )?;
     let named = |column: &Column| {
@@ -119,7 +127,9 @@ pub fn read(name: &Path, options: &PedigreeOptions) -> Result<(Study, Vec<String
     let (mut markers, mut notes): (Vec<Marker>, _) = (columns.iter().filter_map(named).collect(), Vec::new());
     type Reader = fn(&str, &mut [Marker], &mut Vec<String>) -> Result<()>;
     for (extension, read) in [("map", map::read as Reader), ("freq", read_frequencies)] {
-        if let Some(file) = files::companion(&path, extension) {
+        if let Some(file) =
+            files::companion(&path, extension).filter(|_| extension == "map" || dialect == Dialect::Merlin)
+        {
             read(&files::read_text(&file)?, &mut markers, &mut notes).map_err(|error| error.within(file.display()))?;
         }
     }

@@ -73,6 +73,17 @@ impl Disease {
         Ok(())
     }
 
+    /// With another penetrance and phenocopy rate. The heterozygote keeps its place between the homozygotes.
+    pub fn with_risks(&self, penetrance: f64, phenocopy: f64) -> Result<Self> {
+        let dominance = match self.rules[..] {
+            [Rule { condition: None, hemizygous: None, penetrance: [f0, f1, f2] }] if f0 != f2 => (f1 - f0) / (f2 - f0),
+            _ => bail!("this needs a disease model with one set of penetrances, which differ between the homozygotes"),
+        };
+        let penetrance = [phenocopy, (1.0 - dominance) * phenocopy + dominance * penetrance, penetrance];
+        let changed = Self { rules: vec![Rule { condition: None, hemizygous: None, penetrance }], ..self.clone() };
+        changed.check().map(|()| changed)
+    }
+
     /// For each person, the probability of the phenotype with 0, 1 and 2 copies, or `None` if it is unknown. A missing
     /// covariate makes it so, and the second result counts such people. A man on the X has 0 or 2 copies.
     pub fn evidence(

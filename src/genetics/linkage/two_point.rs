@@ -95,11 +95,14 @@ impl<W: Weight> Locus<W> for Pair<'_, W> {
     }
 }
 
+/// For each node, the chance of its phenotype with 0, 1 and 2 copies of the disease allele.
+type Evidence = Vec<[f64; 3]>;
+
 pub struct TwoPoint {
     pub study: Arc<Study>,
     pub disease: Disease,
     /// For each family, each node's evidence on an autosome and on the X.
-    evidence: Vec<[OnceLock<Result<Vec<[f64; 3]>>>; 2]>,
+    evidence: Vec<[OnceLock<Result<Evidence>>; 2]>,
 }
 
 impl TwoPoint {

@@ -93,7 +93,7 @@ impl Plan {
     pub fn run<W: Weight>(&self, locus: &impl Locus<W>, one: &W) -> Result<Peeled<W>> {
         let sizes = self.sizes(locus);
         self.check_cost::<W>(&sizes)?;
-        pulp::Arch::new().dispatch(
+        crate::base::simd::vectorized(
             #[inline(always)]
             || self.run_steps(locus, one, &sizes),
         )

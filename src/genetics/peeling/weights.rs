@@ -18,9 +18,8 @@ pub trait Weight: Clone {
     fn rescale(table: &mut [Self], ln_scale: &mut Self::Scale);
 }
 
-/// Divides by about the largest, and adds its log to `ln_scale`.
-fn shrink<'a, R: Real>(all: &[R], values: impl Iterator<Item = &'a mut R>, ln_scale: &mut R) {
-    let scale = R::scale_of(all);
+/// Divides by `scale`, and adds its log to `ln_scale`.
+fn shrink<'a, R: Real>(scale: R, values: impl Iterator<Item = &'a mut R>, ln_scale: &mut R) {
     let inverse = R::from(1.0) / scale;
     values.for_each(|value| *value *= inverse);
     *ln_scale += scale.log();
@@ -41,7 +40,7 @@ impl<R: Real> Weight for R {
 
     #[inline(always)]
     fn add_product(&mut self, a: &Self, b: &Self) {
-        *self += *a * *b;
+        *self = self.plus_product(*a, *b);
     }
 
     fn no_scale() -> R {
@@ -49,7 +48,7 @@ impl<R: Real> Weight for R {
     }
 
     fn rescale(table: &mut [Self], ln_scale: &mut R) {
-        shrink(&table.to_vec(), table.iter_mut(), ln_scale);
+        shrink(R::scale_of(table), table.iter_mut(), ln_scale);
     }
 }
 
@@ -123,7 +122,7 @@ impl<R: Real> Weight for Counted<R> {
                 if count >= self.terms.len() {
                     self.terms.resize(count + 1, 0.0.into());
                 }
-                self.terms[count] += x * y;
+                self.terms[count] = self.terms[count].plus_product(x, y);
             }
         }
     }
@@ -134,6 +133,6 @@ impl<R: Real> Weight for Counted<R> {
 
     fn rescale(table: &mut [Self], ln_scale: &mut R) {
         let all: Vec<R> = table.iter().flat_map(|entry| entry.terms.iter().copied()).collect();
-        shrink(&all, table.iter_mut().flat_map(|entry| &mut entry.terms), ln_scale);
+        shrink(R::scale_of(&all), table.iter_mut().flat_map(|entry| &mut entry.terms), ln_scale);
     }
 }

@@ -83,5 +83,8 @@ pub fn draw(family: &Pedigree, request: &PlotRequest, title: Option<String>) -> 
     {
         bail!("`shade` must be from 0 to 1, or true and false");
     }
-    pedigree::draw(family, &Annotations { title, captions, shading: shading.map(|shades| shades.to_vec()) })
+    pedigree::draw(
+        family,
+        &Annotations { title, captions, shading: shading.map(|shades| shades.to_vec()), ..Annotations::default() },
+    )
 }

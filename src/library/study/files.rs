@@ -22,14 +22,14 @@ functions! {
     /// without frequencies get them by counting. Properties: `families`, `map`, `frequencies`, `table`.
     /// > write_merlin(study(annotate(nuclear(1), #{ m1: ["1/2", "1/1", "1/2"] }), #{ marker: "m1", chromosome: 1, position: 0 }), "trio");
     /// > read_merlin("trio")
-    fn read_merlin(name: PathBuf; reading: Reading) using runtime { noted(runtime, merlin::read(&name, &options(&reading))?) }
+    fn read_merlin(name: PathBuf; reading: Reading) using runtime { noted(runtime, merlin::read(&name, merlin::Dialect::Merlin, &options(&reading))?) }
 
     /// Reads PLINK's `NAME.ped` and `NAME.map` as a study of families. If the map has no centimorgans, a megabase is
     /// taken as one.
     /// > write_text("1 1 0 0 1 1 A G\n1 2 0 0 2 1 A A\n1 3 1 2 2 2 A G", "trio.ped");
     /// > write_text("1 rs1 0.5 500000", "trio.map");
     /// > read_ped("trio")
-    fn read_ped(name: PathBuf; reading: Reading) using runtime { noted(runtime, merlin::read(&name, &options(&reading))?) }
+    fn read_ped(name: PathBuf; reading: Reading) using runtime { noted(runtime, merlin::read(&name, merlin::Dialect::Plink, &options(&reading))?) }
 
     /// Reads a LINKAGE pedigree file, from before or after `makeped`, with its data file. Loops that were broken are
     /// joined again. The study's `disease` is the data file's model.

@@ -91,6 +91,7 @@ impl<T: Into<Self>> Sub<T> for Jet {
 impl<T: Into<Self>> Mul<T> for Jet {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "the product rule")]
     fn mul(self, other: T) -> Self {
         let (a, b): (Self, Self) = (self, other.into());
         let second = |i: usize, j: usize| {

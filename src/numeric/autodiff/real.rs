@@ -31,6 +31,11 @@ pub trait Real:
         values.into_iter().fold(0.0.into(), |total, value| total + value)
     }
 
+    #[inline(always)]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        self + a * b
+    }
+
     fn complement(self) -> Self {
         Self::from(1.0) - self
     }
@@ -59,6 +64,10 @@ impl Real for f64 {
 
 impl Real for Var {
     const MOST_STEPS: f64 = 2e7;
+
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        Var::plus_product(self, a, b)
+    }
 
     fn map(self, function: Elementary) -> Self {
         Self::apply(Operation::Unary(function), &[self])

@@ -199,11 +199,33 @@ impl Var {
             _ => {}
         }
         let length = arguments.iter().map(|argument| argument.length()).find(|&length| length != 1).unwrap_or(1);
+        match (operation, arguments) {
+            // Adding -0 changes nothing, not even the sign of a zero.
+            (Binary(Multiply), &[a, b]) if length == 1 => return Constant(-0.0).fused(a, b),
+            (Binary(Add), &[a, b]) if length == 1 => return a.fused(b, Constant(1.0)),
+            _ => {}
+        }
         RECORDER.with_borrow_mut(|recorder| {
             let spare = Slot::new(recorder.tape.inputs, 1);
             let varying = [0, 1, 2].map(|i| arguments.get(i).is_some_and(|argument| argument.varies()));
             let arguments = [0, 1, 2].map(|i| arguments.get(i).map_or(spare, |&argument| recorder.slot(argument)));
             recorder.push(Step::Each { operation, arguments, varying }, length, varying.contains(&true))
+        })
+    }
+
+    /// This plus `a` times `b`, where each is one number.
+    pub(super) fn plus_product(self, a: Self, b: Self) -> Self {
+        match (self, a, b) {
+            (Self::Constant(0.0), ..) | (_, Self::Constant(_), Self::Constant(_)) => self + a * b,
+            (_, Self::Constant(0.0), _) | (_, _, Self::Constant(0.0)) => self,
+            _ => self.fused(a, b),
+        }
+    }
+
+    fn fused(self, a: Self, b: Self) -> Self {
+        RECORDER.with_borrow_mut(|recorder| {
+            let places = [self, a, b].map(|part| recorder.slot(part).start);
+            recorder.push(Step::AddProduct(places), 1, self.varies() || a.varies() || b.varies())
         })
     }
 

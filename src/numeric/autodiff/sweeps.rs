@@ -140,9 +140,21 @@ impl Tape {
             clear(tangents, self.values.len(), [0.0; LANES])?;
         }
         (0..self.inputs).for_each(|input| tangents[input] = from_fn(|lane| f64::from(block.get(lane) == Some(&input))));
-        for &(step, out) in &self.steps {
+        let tangents = &mut tangents[..];
+        for (step, out) in &self.steps {
             limits::check()?;
-            match step {
+            let out = *out;
+            match *step {
+                Step::AddProduct(places) => {
+                    let [total, a, b] = places.map(|place| place as usize);
+                    let mut lanes = tangents[total];
+                    for (this, other) in [(a, b), (b, a)] {
+                        if self.values[other] != 0.0 {
+                            add_scaled(&mut lanes, self.values[other], &tangents[this]);
+                        }
+                    }
+                    tangents[out.start as usize] = lanes;
+                }
                 Step::Each { operation, arguments, varying } => {
                     let each = Each { values: &self.values, arguments, varying, out };
                     for_operation!(operation, |operation| each.forward(operation, tangents));
@@ -184,14 +196,32 @@ impl Tape {
             .iter_mut()
             .enumerate()
             .for_each(|(term, seed)| *seed = weights.map_or(1.0, |weights| weights[term]));
-        for &(step, out) in self.steps.iter().rev() {
+        let adjoints = &mut adjoints[..];
+        for (step, out) in self.steps.iter().rev() {
             limits::check()?;
+            let out = *out;
             let mut pass = |from: usize, to: usize, scale: f64| {
                 let pull = pulls[from];
                 adjoints[to] += scale * adjoints[from];
                 add_scaled(&mut pulls[to], scale, &pull);
             };
-            match step {
+            match *step {
+                Step::AddProduct(places) => {
+                    let [total, a, b] = places.map(|place| place as usize);
+                    let (adjoint, pull) = (adjoints[out.start as usize], pulls[out.start as usize]);
+                    if adjoint == 0.0 && pull == [0.0; L] {
+                        continue;
+                    }
+                    adjoints[total] += adjoint;
+                    add_scaled(&mut pulls[total], 1.0, &pull);
+                    for (this, other) in [(a, b), (b, a)] {
+                        adjoints[this] += adjoint * self.values[other];
+                        let mut lanes = pulls[this];
+                        add_scaled(&mut lanes, self.values[other], &pull);
+                        add_scaled(&mut lanes, adjoint, &tangents[other]);
+                        pulls[this] = lanes;
+                    }
+                }
                 Step::Each { operation, arguments, varying } => {
                     let each = Each { values: &self.values, arguments, varying, out };
                     for_operation!(operation, |operation| each.reverse(operation, adjoints, tangents, pulls));

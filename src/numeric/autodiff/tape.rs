@@ -40,6 +40,8 @@ pub(super) enum Step {
         arguments: [Slot; 3],
         varying: [bool; 3],
     },
+    /// The first place plus the product of the other two. Long scalar computations are nearly all of this.
+    AddProduct([u32; 3]),
     Sum(Slot),
     /// The largest value, or `otherwise` (0 or 1) if that is no use as a scale. It has no derivative.
     Peak {
@@ -110,8 +112,17 @@ impl Tape {
     }
 
     /// An argument outside its domain gives NaN.
-    #[inline]
+    #[inline(always)]
     pub(super) fn compute(&mut self, index: usize) {
+        if let (Step::AddProduct(places), out) = &self.steps[index] {
+            let [total, a, b] = places.map(|place| self.values[place as usize]);
+            self.values[out.start as usize] = total + a * b;
+        } else {
+            self.compute_vector(index);
+        }
+    }
+
+    fn compute_vector(&mut self, index: usize) {
         let (step, out) = self.steps[index];
         let (known, rest) = self.values.split_at_mut(out.start as usize);
         let out = &mut rest[..out.length as usize];
@@ -121,6 +132,7 @@ impl Tape {
                     *y = operation().apply(arguments.map(|slot| known[slot.place(i)])).unwrap_or(f64::NAN);
                 }
             }),
+            Step::AddProduct(_) => unreachable!("`compute` does these"),
             Step::Sum(slot) => out[0] = summary::sum(&known[slot.range()]),
             Step::Peak { of, otherwise } => {
                 let peak = known[of.range()].iter().copied().fold(f64::NEG_INFINITY, f64::max);
@@ -176,6 +188,7 @@ impl Tape {
                         moved.insert(place, operands[0]);
                         continue;
                     }
+                    Step::AddProduct(_) => Step::AddProduct([0, 1, 2].map(|i| operands[i])),
                     Step::Sum(_) => Step::Sum(small.gather(&operands)),
                     Step::Peak { otherwise, .. } => Step::Peak { of: small.gather(&operands), otherwise },
                     Step::Product(matrix, _) => {
@@ -195,6 +208,7 @@ impl Tape {
     fn operands(&self, step: Step, element: usize) -> Vec<usize> {
         match step {
             Step::Each { arguments, .. } => arguments.map(|slot| slot.place(element)).into(),
+            Step::AddProduct(places) => places.map(|place| place as usize).into(),
             Step::Gather(list) => vec![self.sources[list.start as usize + element] as usize],
             Step::Sum(slot) | Step::Peak { of: slot, .. } | Step::Product(_, slot) => slot.range().collect(),
         }

@@ -119,6 +119,7 @@ fn run_from(
     evaluator: &mut Evaluator,
     start: Vec<f64>,
     Plan { method, settings, .. }: &Plan,
+    earlier: &[(Run, Diagnosis)],
 ) -> Result<(Run, Diagnosis)> {
     let model = evaluator.model;
     let space = &Space { start: start.clone(), ..model.space.clone() };
@@ -145,6 +146,16 @@ fn run_from(
             em::run(problem, start, settings, *accelerate)?
         }
     };
+    let is_same_peak = |(other, diagnosis): &&(Run, Diagnosis)| {
+        let gaps = other.last().parameters.iter().zip(&run.last().parameters).map(|(a, b)| a - b);
+        diagnosis.higher.is_none()
+            && gaps.zip(&diagnosis.status).enumerate().all(|(i, (gap, &status))| {
+                status == Status::Fixed || (status == Status::Regular && gap * gap < 1e-14 * diagnosis.inverse[(i, i)])
+            })
+    };
+    if let Some((_, diagnosis)) = earlier.iter().find(is_same_peak) {
+        return Ok((run, diagnosis.clone()));
+    }
     for _ in 0..20 {
         let end = settled(evaluator, &run)?;
         if end != run.last().parameters {
@@ -218,14 +229,14 @@ impl Fit {
         let space = &model.space;
         let mut evaluator = Evaluator::new(model, &space.start)?;
         evaluator.require_finite(&space.start)?;
-        let mut outcomes = vec![run_from(&mut evaluator, space.start.clone(), plan)?];
+        let mut outcomes = vec![run_from(&mut evaluator, space.start.clone(), plan, &[])?];
         let centre = if outcomes[0].1.shortfall < ROUGHLY && !outcomes[0].1.status.contains(&Status::Unbounded) {
             &outcomes[0].0.last().parameters
         } else {
             &space.start
         };
         for start in scattered(&mut evaluator, space, &centre.clone(), plan.starts.saturating_sub(1))? {
-            outcomes.push(run_from(&mut evaluator, start, plan)?);
+            outcomes.push(run_from(&mut evaluator, start, plan, &outcomes[..1])?);
         }
         let ends: Vec<_> = outcomes
             .iter()
@@ -238,7 +249,7 @@ impl Fit {
             .unwrap_or(0);
         let (mut run, mut diagnosis) = outcomes.swap_remove(best);
         if !evaluator.verify(&run.last().parameters)? {
-            (run, diagnosis) = run_from(&mut evaluator, run.steps.swap_remove(0).parameters, plan)?;
+            (run, diagnosis) = run_from(&mut evaluator, run.steps.swap_remove(0).parameters, plan, &[])?;
         }
         let observations = evaluator.separate_terms("").ok().map(|_| evaluator.all_weights().iter().sum());
         let (failure, untraced) = (failure(&run, &diagnosis, plan, space), evaluator.untraced);

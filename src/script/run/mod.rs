@@ -11,6 +11,8 @@ mod purity;
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
+use std::sync::mpsc;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use rhai::Engine;
@@ -21,7 +23,7 @@ pub use globals::CONSTANTS;
 use super::output::{Channel, Sink, Ticker};
 use super::syntax::{self, Sources};
 use super::{Declaration, Topic, Value};
-use crate::base::{Error, Result, Span, files};
+use crate::base::{Error, Result, Span, files, progress};
 use crate::display::Figure;
 use crate::numeric::random::{self, Stream};
 use globals::Globals;
@@ -98,6 +100,28 @@ impl Runtime {
 
     pub fn ticker(&self, label: &'static str, total: usize) -> Ticker {
         self.channel.ticker(label, total)
+    }
+
+    /// Does native work on another thread, so that this one can show its progress.
+    pub fn watch<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let (running, ended) = mpsc::channel::<()>();
+        progress::begin(0);
+        std::thread::scope(|scope| {
+            let worker = scope.spawn(move || {
+                let _running = running;
+                work()
+            });
+            let (mut ticker, mut reached) = (None, 0);
+            while ended.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let percent = (100.0 * progress::share()) as usize;
+                // Each stage of the work has a bar of its own.
+                if percent < std::mem::replace(&mut reached, percent) {
+                    ticker = None;
+                }
+                ticker.get_or_insert_with(|| self.ticker("percent", 100)).reach(percent);
+            }
+            worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
     }
 
     /// For values that call back into scripts, and that this runtime's variables may hold.
