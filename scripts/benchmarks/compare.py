@@ -4,11 +4,13 @@ import sys
 
 import interactive
 import multipoint
+import population
 import segregation
 import two_point
 import workloads
 
-GROUPS = {module.__name__: module.rows for module in (interactive, workloads, segregation, two_point, multipoint)}
+MODULES = (interactive, workloads, segregation, two_point, multipoint, population)
+GROUPS = {module.__name__: module.rows for module in MODULES}
 
 if __name__ == "__main__":
     print("| Measure | Punnett | Peer | Peer's | Ratio | Target |\n|---|---|---|---|---|---|")

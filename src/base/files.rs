@@ -1,11 +1,12 @@
 //! Opening, reading and writing files, with errors that name them.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use tempfile::TempPath;
 
 use super::{Error, Result, limits, words};
 
@@ -22,18 +23,33 @@ pub fn open(path: &Path) -> Result<File> {
     })
 }
 
-/// The whole of a text file, which may be gzipped.
-pub fn read_text(path: &Path) -> Result<String> {
-    let file = open(path)?;
-    let gzipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-    let text = if gzipped { decode(MultiGzDecoder::new(file)) } else { decode(file) };
-    text.map_err(|error| error.within(format_args!("cannot read {}", path.display())))
+pub fn is_gzipped(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("gz") || extension.eq_ignore_ascii_case("bgz"))
 }
 
 /// UTF-8, or whatever a byte-order mark declares.
+fn as_utf8<'a>(reader: impl Read + 'a) -> Box<dyn Read + 'a> {
+    Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader))
+}
+
+/// A text file, which may be gzipped, as a stream.
+pub fn reader(path: &Path) -> Result<Box<dyn Read>> {
+    let file = open(path)?;
+    Ok(if is_gzipped(path) { as_utf8(MultiGzDecoder::new(file)) } else { as_utf8(file) })
+}
+
+/// The whole of a text file, which may be gzipped.
+pub fn read_text(path: &Path) -> Result<String> {
+    whole(reader(path)?).map_err(|error| error.within(format_args!("cannot read {}", path.display())))
+}
+
 pub fn decode(reader: impl Read) -> Result<String> {
+    whole(as_utf8(reader))
+}
+
+fn whole(mut reader: impl Read) -> Result<String> {
     const PIECE: u64 = 1 << 24;
-    let mut reader = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
     let mut bytes = Vec::new();
     while (&mut reader).take(PIECE).read_to_end(&mut bytes).map_err(|cause| Error::new(describe(&cause)))? > 0 {
         limits::check()?;
@@ -46,26 +62,62 @@ pub fn decode(reader: impl Read) -> Result<String> {
 
 /// Replaces the file in one step, so that a failure never leaves half of it.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes).map_err(|cause| error!("cannot write {}: {}", path.display(), describe(&cause)))
+    let mut draft = Draft::new(path)?;
+    draft.put(bytes).and_then(|()| draft.finish())
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|cause| error!("cannot create {}: {}", path.display(), describe(&cause)))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return fs::write(path, bytes);
+/// A file that is being written under another name, and takes its own only when it is finished.
+pub struct Draft {
+    path: PathBuf,
+    writer: BufWriter<File>,
+    /// `None` for a device or a pipe, which is written directly.
+    temporary: Option<(TempPath, PathBuf)>,
+}
+
+fn write_failure(path: &Path, cause: &io::Error) -> Error {
+    error!("cannot write {}: {}", path.display(), describe(cause))
+}
+
+impl Draft {
+    pub fn new(path: &Path) -> Result<Self> {
+        let start = || {
+            let existing = fs::metadata(path).ok();
+            if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+                return Ok((File::create(path)?, None));
+            }
+            let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+            let (file, temporary) =
+                tempfile::Builder::new().make_in(folder_of(&target), |draft| File::create_new(draft))?.into_parts();
+            existing.map(|metadata| file.set_permissions(metadata.permissions())).transpose()?;
+            Ok((file, Some((temporary, target))))
+        };
+        let (file, temporary) = start().map_err(|cause| write_failure(path, &cause))?;
+        Ok(Self { path: path.to_owned(), writer: BufWriter::with_capacity(1 << 16, file), temporary })
     }
-    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let mut draft = tempfile::Builder::new().make_in(folder_of(&path), |draft| File::create_new(draft))?;
-    if let Some(metadata) = existing {
-        draft.as_file().set_permissions(metadata.permissions())?;
+
+    pub fn put(&mut self, bytes: &[u8]) -> Result<()> {
+        self.writer.write_all(bytes).map_err(|cause| write_failure(&self.path, &cause))
     }
-    draft.write_all(bytes)?;
-    draft.persist(&path)?;
-    Ok(())
+
+    pub fn writer(&mut self) -> &mut impl Write {
+        &mut self.writer
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        self.writer.flush().map_err(|cause| write_failure(&self.path, &cause))
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.flush()?;
+        drop(self.writer);
+        self.temporary
+            .map_or(Ok(()), |(temporary, target)| temporary.persist(target))
+            .map_err(|failure| write_failure(&self.path, &failure.error))
+    }
 }
 
 pub fn folder_of(path: &Path) -> &Path {

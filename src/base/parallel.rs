@@ -69,6 +69,16 @@ pub fn map<T: Sync, U: Send>(items: &[T], work: usize, f: impl Fn(&T) -> Result<
     outcomes.into_iter().flatten().collect()
 }
 
+/// Calls `f` with the number and the contents of each chunk.
+pub fn update<T: Send>(values: &mut [T], chunk: usize, work: usize, f: impl Fn(usize, &mut [T]) + Sync) -> Result<()> {
+    let run = |(index, chunk): (usize, &mut [T])| limits::check().map(|()| f(index, chunk));
+    if is_worthwhile(work) {
+        values.par_chunks_mut(chunk).with_max_len(1).enumerate().try_for_each(run)
+    } else {
+        values.chunks_mut(chunk).enumerate().try_for_each(run)
+    }
+}
+
 type Filler<'a> = dyn Fn(usize, &mut [f64]) -> Result<()> + Sync + 'a;
 
 fn fill(length: usize, filler: &Filler) -> Result<Vec<f64>> {

@@ -8,6 +8,7 @@ use super::{Png, image, preview};
 use crate::base::{Result, files};
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "figures are few, and most are charts")]
 pub enum Figure {
     Chart(Chart),
     Drawing { scene: Scene, description: String },

@@ -3,4 +3,7 @@
 pub mod linkage;
 pub mod merlin;
 pub mod pedigree;
+pub mod plink;
 pub mod table;
+mod variants;
+pub mod vcf;

@@ -122,7 +122,7 @@ pub fn records(text: &str) -> impl Iterator<Item = (usize, Vec<&str>)> {
         .filter(|(_, words)| is_record(words))
 }
 
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.split_terminator(if text.contains('\n') { '\n' } else { '\r' }))
 }
 

@@ -26,6 +26,9 @@ pub const FILES: &[(&str, &str)] = embed![
     "11-family-risks.rhai",
     "12-unknown-phase.rhai",
     "13-genome-scan.rhai",
+    "14-disequilibrium.rhai",
+    "15-association.rhai",
+    "16-genome-wide-study.rhai",
     "data/families.csv",
 ];
 

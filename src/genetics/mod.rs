@@ -4,5 +4,6 @@ pub mod alleles;
 pub mod linkage;
 pub mod pedigree;
 pub mod peeling;
+pub mod population;
 pub mod segregation;
 pub mod study;

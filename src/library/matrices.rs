@@ -257,13 +257,7 @@ fn solve(a: &Matrix, b: Option<&Value>) -> Result<Value> {
 }
 
 fn eigen(m: &Matrix) -> Result<(Vec<f64>, DMatrix<f64>)> {
-    let found = symmetric(m)?
-        .try_symmetric_eigen(f64::EPSILON, 1000 * m.shape().0)
-        .ok_or_else(|| error!("the eigenvalues did not converge"))?;
-    let order = Vector::from(found.eigenvalues.as_slice().to_vec()).order(true);
-    let mut vectors = found.eigenvectors.select_columns(&order);
-    vectors.column_iter_mut().for_each(|mut column| column *= column[column.iamax()].signum());
-    Ok((order.iter().map(|&i| found.eigenvalues[i]).collect(), vectors))
+    crate::numeric::dense::eigen(&symmetric(m)?)
 }
 
 /// A matrix whose product with its transpose is `m`, which may be singular.

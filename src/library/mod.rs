@@ -12,6 +12,7 @@ mod matrices;
 mod models;
 mod pedigrees;
 mod plots;
+mod population;
 mod random;
 mod regression;
 mod segregation;
@@ -71,4 +72,17 @@ pub const TOPICS: &[Topic] = &[
             linkage::simulation::FUNCTIONS,
         ],
     },
+    Topic {
+        name: "Genotypes",
+        functions: &[population::files::FUNCTIONS, population::views::FUNCTIONS, population::simulation::FUNCTIONS],
+    },
+    Topic {
+        name: "Quality",
+        functions: &[population::checks::FUNCTIONS, population::relatives::FUNCTIONS, population::report::FUNCTIONS],
+    },
+    Topic {
+        name: "Disequilibrium",
+        functions: &[population::disequilibrium::FUNCTIONS, population::haplotypes::FUNCTIONS],
+    },
+    Topic { name: "Association", functions: &[population::association::FUNCTIONS, population::pictures::FUNCTIONS] },
 ];

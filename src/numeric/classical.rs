@@ -30,12 +30,16 @@ impl Alternative {
     }
 }
 
-/// For a count with one mode. The two-sided value sums the outcomes that are no more likely than the one seen.
 pub fn discrete_p_value(law: &Distribution, seen: f64, alternative: Alternative) -> f64 {
+    ln_discrete_p_value(law, seen, alternative).exp()
+}
+
+/// For a count with one mode. The two-sided value sums the outcomes that are no more likely than the one seen.
+pub fn ln_discrete_p_value(law: &Distribution, seen: f64, alternative: Alternative) -> f64 {
     let (low, high) = law.support();
     match alternative {
-        Alternative::Less => return law.tail(seen, false),
-        Alternative::Greater => return law.tail(seen - 1.0, true),
+        Alternative::Less => return law.tails(seen).ln(false),
+        Alternative::Greater => return law.tails(seen - 1.0).ln(true),
         Alternative::TwoSided => {}
     }
     // The first count from `from` to `to` at which `holds` is false, given that it is true up to there.
@@ -52,7 +56,11 @@ pub fn discrete_p_value(law: &Distribution, seen: f64, alternative: Alternative)
         first_not(low, mode, &|x| law.ln_density(x) <= limit),
         first_not(mode + 1.0, high, &|x| law.ln_density(x) > limit),
     ];
-    (law.tail(left - 1.0, false) + law.tail(right - 1.0, true)).min(1.0)
+    if left == right {
+        0.0
+    } else {
+        summary::ln_sum_exp(&[law.tails(left - 1.0).ln(false), law.tails(right - 1.0).ln(true)]).min(0.0)
+    }
 }
 
 /// The law of the top left cell, given the margins.

@@ -3,10 +3,12 @@
 pub mod arithmetic;
 pub mod autodiff;
 pub mod classical;
+pub mod dense;
 pub mod distributions;
 pub mod em;
 pub mod inference;
 pub mod intervals;
+pub mod krylov;
 pub mod likelihood;
 pub mod optimize;
 pub mod random;

@@ -172,3 +172,35 @@ fn the_genome_scan_finds_its_locus() {
     let found = r#"[scan.peak.chromosome == "3", scan.support[0] < 62, 62 < scan.support[1], scan.peak.lod > 3, chance.threshold < 3]"#;
     reproduces("13-genome-scan", &[(found, &[1.0; 5], 0.0)]);
 }
+
+#[test]
+fn disequilibrium() {
+    reproduces(
+        "14-disequilibrium",
+        &[
+            ("[known.d, known.d_prime, known.r2]", &[0.140870454, 0.805820637, 0.377363134], 1e-9),
+            ("[p, unphased.d_prime]", &[0.828941555, 0.107643811, 0.058863323, 0.004551311, -0.360304844], 1e-8),
+            ("rare.d_prime", &[-1.0], 0.0),
+        ],
+    );
+}
+
+#[test]
+fn association_at_one_variant() {
+    reproduces(
+        "15-association",
+        &[("[hits.top.beta[0] - single.estimate.g, len(failed), failed.id[0] == \"rs10\"]", &[0.0, 1.0, 1.0], 1e-10)],
+    );
+}
+
+#[test]
+fn components_remove_false_hits() {
+    reproduces(
+        "16-genome-wide-study",
+        &[
+            ("[naive.inflation > 3, sum(naive.table.p_value < 5e-8, #{ drop_missing: true }) > 50]", &[1.0, 1.0], 0.0),
+            ("[hits.inflation, mixed.inflation]", &[1.0, 1.0], 0.1),
+            ("causal.map(|id| id in hits.top.id[0..3])", &[1.0, 1.0], 0.0),
+        ],
+    );
+}

@@ -1,6 +1,7 @@
 //! Every Rust test that needs no public data, in one binary so that it links once.
 
 mod alleles;
+mod association;
 mod command_line;
 mod data;
 mod declarations;
@@ -8,6 +9,7 @@ mod derivatives;
 mod distributions;
 mod documents;
 mod fitting;
+mod genotype_files;
 mod language;
 mod layers;
 mod lessons;
@@ -16,6 +18,7 @@ mod multipoint;
 mod pedigrees;
 mod peeling;
 mod plots;
+mod population;
 mod reading;
 mod segregation;
 mod statistics;

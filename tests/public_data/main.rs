@@ -5,6 +5,8 @@
 #[path = "../integration/support.rs"]
 mod support;
 
+mod population;
+
 use std::path::PathBuf;
 
 use punnett::display::Figure;

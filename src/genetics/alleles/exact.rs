@@ -6,6 +6,7 @@
 //! is estimated by shuffling the alleles (Guo and Thompson 1992).
 
 use std::f64::consts::LN_2;
+use std::sync::Arc;
 
 use super::AlleleTable;
 use crate::base::{Result, limits};
@@ -25,8 +26,9 @@ pub struct Exact {
     pub sampling_error: Option<f64>,
 }
 
+#[derive(Clone)]
 struct Search {
-    ln_factorials: Vec<f64>,
+    ln_factorials: Arc<[f64]>,
     observed: f64,
     /// Log weights this close count as tied.
     slack: f64,
@@ -39,31 +41,67 @@ struct Search {
 pub fn exact_test(table: &AlleleTable) -> Result<Exact> {
     let mut copies: Vec<usize> = table.allele_counts().iter().map(|&count| count as usize).filter(|&n| n > 0).collect();
     if copies.len() < 2 || table.diploid_people() == 0.0 {
-        return Ok(Exact { p_value: 1.0, mid_p: 0.5, sampling_error: None });
+        return Ok(Exact::CERTAIN);
     }
     // The rarest alleles have the fewest ways to be placed, and are taken from the end.
     copies.sort_unstable_by(|a, b| b.cmp(a));
     let (total, males) = (table.gene_copies(), table.male_people() as usize);
-    let ln_factorials = (0..=(total as usize).min(1 << 16)).map(|n| special::ln_factorial(n as f64)).collect();
-    let slack = 1e-9 + 4.0 * f64::EPSILON * special::ln_factorial(total);
-    let steps_left = if copies.len() == 2 && males == 0 { u64::MAX } else { MOST_STEPS };
-    let mut search = Search { ln_factorials, observed: 0.0, slack, rarer: 0.0, tied: 0.0, steps_left };
+    let mut search = Search::new(total as usize, if copies.len() == 2 && males == 0 { u64::MAX } else { MOST_STEPS });
 
     let pairs = table.pairs.iter().map(|(&(a, b), &count)| search.ln_weight(count as usize, a != b));
     let singles = table.males.iter().flatten().map(|&count| search.ln_weight(count as usize, false));
     search.observed = pairs.chain(singles).sum();
-    let ln_all = search.ln_pairings(&copies, males);
-    search.place_males(&mut copies.clone(), 0, males, 0.0);
+    let exact = search.enumerate(&mut copies, males);
     limits::check()?;
-    if search.steps_left == 0 {
-        return search.sample(&copies, males);
+    if search.steps_left == 0 { search.sample(&copies, males) } else { Ok(exact) }
+}
+
+/// The same test, ready for variant after variant.
+#[derive(Clone)]
+pub struct TwoAlleles(Search);
+
+impl TwoAlleles {
+    pub fn new(most_copies: usize) -> Self {
+        Self(Search::new(most_copies, u64::MAX))
     }
-    let share = |weight: f64| (weight.ln() + search.observed - ln_all).exp().min(1.0);
-    let (p_value, mid_p) = (share(search.rarer + search.tied), share(search.rarer + search.tied / 2.0));
-    Ok(Exact { p_value, mid_p, sampling_error: None })
+
+    /// The counts are by copies of one allele.
+    pub fn of(&mut self, diploid: [u32; 3], haploid: [u32; 2]) -> Exact {
+        let ([none, one, two], haploid) = (diploid.map(|count| count as usize), haploid.map(|count| count as usize));
+        let mut copies = [2 * none + one + haploid[0], 2 * two + one + haploid[1]];
+        if copies.contains(&0) || diploid == [0; 3] {
+            return Exact::CERTAIN;
+        }
+        self.0.observed = self.0.ln_weight(one, true)
+            + [none, two, haploid[0], haploid[1]].map(|count| self.0.ln_weight(count, false)).iter().sum::<f64>();
+        self.0.enumerate(&mut copies, haploid[0] + haploid[1])
+    }
+}
+
+impl Exact {
+    /// When only one table is possible.
+    const CERTAIN: Self = Self { p_value: 1.0, mid_p: 0.5, sampling_error: None };
 }
 
 impl Search {
+    fn new(total: usize, steps_left: u64) -> Self {
+        let ln_factorials = (0..=total.min(1 << 16)).map(|n| special::ln_factorial(n as f64)).collect();
+        let slack = 1e-9 + 4.0 * f64::EPSILON * special::ln_factorial(total as f64);
+        Self { ln_factorials, observed: 0.0, slack, rarer: 0.0, tied: 0.0, steps_left }
+    }
+
+    fn enumerate(&mut self, copies: &mut [usize], males: usize) -> Exact {
+        (self.rarer, self.tied) = (0.0, 0.0);
+        self.place_males(copies, 0, males, 0.0);
+        let ln_seen = self.observed - self.ln_pairings(copies, males);
+        let share = |weight: f64| (weight.ln() + ln_seen).exp().min(1.0);
+        Exact {
+            p_value: share(self.rarer + self.tied),
+            mid_p: share(self.rarer + self.tied / 2.0),
+            sampling_error: None,
+        }
+    }
+
     fn ln_factorial(&self, n: usize) -> f64 {
         self.ln_factorials.get(n).copied().unwrap_or_else(|| special::ln_factorial(n as f64))
     }
@@ -134,22 +172,49 @@ impl Search {
         let most = a.min(b);
         let expected = (a as f64 * b as f64 / (a + b).max(1) as f64) as usize;
         let middle = expected + (most - expected) % 2;
-        self.walk(a, b, weight, (middle..=most).step_by(2));
-        self.walk(a, b, weight, (0..middle.saturating_sub(1)).rev().step_by(2));
+        self.walk([a, b], weight, middle, (most + 2 - middle) / 2, true);
+        self.walk([a, b], weight, middle.saturating_sub(2), middle / 2, false);
     }
 
-    fn walk(&mut self, a: usize, b: usize, weight: f64, heterozygotes: impl Iterator<Item = usize>) {
-        for count in heterozygotes {
-            let homozygotes = self.ln_factorial((a - count) / 2) + self.ln_factorial((b - count) / 2);
-            let relative = weight + self.ln_weight(count, true) - homozygotes - self.observed;
-            if !self.step() || relative < -50.0 {
-                return;
-            } else if relative < -self.slack {
-                self.rarer += relative.exp();
-            } else if relative <= self.slack {
+    /// Over so many tables from the one with `first` heterozygotes, each with two more or two fewer than the last. Those
+    /// that are likelier than the one seen are passed by bisection, and each of the rest follows from the one before.
+    fn walk(&mut self, [a, b]: [usize; 2], weight: f64, first: usize, tables: usize, rises: bool) {
+        let count = |index: usize| if rises { first + 2 * index } else { first - 2 * index };
+        let relative = |count: usize| {
+            weight + self.ln_weight(count, true)
+                - self.ln_factorial((a - count) / 2)
+                - self.ln_factorial((b - count) / 2)
+                - self.observed
+        };
+        // The very first may lie just short of the mode.
+        let (mut from, mut to) = (0, if tables > 0 && relative(first) > self.slack { tables } else { 0 });
+        while from < to {
+            let middle = (from + to) / 2;
+            (from, to) = if relative(count(middle)) > self.slack { (middle + 1, to) } else { (from, middle) };
+        }
+        if from == tables {
+            return;
+        }
+        let (mut term, mut rarer, mut taken) = (relative(count(from)).exp(), 0.0, 0);
+        // The two kinds of homozygote, and the heterozygotes.
+        let [mut x, mut y, mut z] =
+            [(a - count(from)) / 2, (b - count(from)) / 2, count(from)].map(|count| count as f64);
+        while taken < tables - from && term > 1e-14 {
+            if term < 1.0 - self.slack {
+                rarer += term;
+            } else if term <= 1.0 + self.slack {
                 self.tied += 1.0;
             }
+            term *= if rises {
+                4.0 * x * y / ((z + 1.0) * (z + 2.0))
+            } else {
+                z * (z - 1.0) / (4.0 * (x + 1.0) * (y + 1.0))
+            };
+            [x, y, z] = if rises { [x - 1.0, y - 1.0, z + 2.0] } else { [x + 1.0, y + 1.0, z - 2.0] };
+            taken += 1;
         }
+        self.rarer += rarer;
+        self.steps_left = self.steps_left.saturating_sub(taken as u64 + 1);
     }
 
     /// Uses a stream of its own, so that the test gives the same answer each time and leaves the user's alone.

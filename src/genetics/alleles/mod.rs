@@ -1,6 +1,6 @@
 //! Counts at one locus in unrelated people.
 
-mod exact;
+pub mod exact;
 pub mod gene_counting;
 mod genotype;
 pub mod hardy_weinberg;

@@ -251,7 +251,7 @@ fn coded(name: &str, column: &Vector, levels: Option<&[String]>, drops_first: bo
     Ok(levels.iter().enumerate().skip(drops_first.into()).map(indicator).collect())
 }
 
-fn mentions(expression: &str, name: &str) -> bool {
+pub fn mentions(expression: &str, name: &str) -> bool {
     expression.trim_matches('`').eq_ignore_ascii_case(name)
         || lexer::tokens(expression).iter().any(|token| token.text(expression).eq_ignore_ascii_case(name))
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use nalgebra::DMatrix;
 
 use super::models::Fitted;
-use crate::base::{Result, words};
+use crate::base::{Error, Result, words};
 use crate::data::number::brief;
 use crate::data::{Matrix, NA, Table, Vector};
 use crate::display::Block;
@@ -53,22 +53,23 @@ functions! {
     /// > let people = table(#{ height: [160, 166, 171, 175, 183], g: [0, 1, 0, 1, 2], sex: ["F", "F", "M", "M", "M"] });
     /// > lm(people, "height ~ g + sex")
     fn lm(data: Rc<Table>, formula: String; weights: Option<String>, reference: Option<Map>) using runtime {
-        regress(runtime, &data, &formula, Link::Identity, weights, &reference.unwrap_or_default())?
+        regress(runtime, &data, &formula, Link::Identity, weights, &reference.unwrap_or_default(), false)?
     }
 
     /// A logistic, probit or Poisson regression, with the formulas of `lm`. A binomial response is 0 and 1, true and
     /// false, yes and no, or case and control; with `trials`, which names a column, it counts successes. A coefficient
-    /// that separation drives to infinity is NA, and is named in `separated`. The other properties are those of `lm`,
-    /// with `deviance` in place of `sigma` and `r_squared`.
+    /// that separation drives to infinity is NA, and is named in `separated`; `firth` gives a penalised fit that is
+    /// always finite. The other properties are those of `lm`, with `deviance` in place of `sigma` and `r_squared`.
     /// > let people = table(#{ case: [0, 0, 1, 0, 1, 1, 0, 1], genotype: [0, 0, 0, 1, 1, 1, 2, 2] });
     /// > glm(people, "case ~ genotype", #{ family: "binomial" }).estimate.genotype
-    fn glm(data: Rc<Table>, formula: String; family: Family, link: Option<Link>, trials: Option<String>, reference: Option<Map>) using runtime {
+    fn glm(data: Rc<Table>, formula: String; family: Family, link: Option<Link>, trials: Option<String>, reference: Option<Map>, firth: bool = false) using runtime {
         let link = match (family.0, link.unwrap_or(family.0)) {
             (usual, link) if usual != link && (usual, link) != (Link::Logit, Link::Probit) => bail!("this family does not take that link"),
             (usual, _) if usual != Link::Logit && trials.is_some() => bail!("`trials` is for the binomial family"),
+            (_, link) if firth && link != Link::Logit => bail!("`firth` is for logistic regression"),
             (_, link) => link,
         };
-        regress(runtime, &data, &formula, link, trials, &reference.unwrap_or_default())?
+        regress(runtime, &data, &formula, link, trials, &reference.unwrap_or_default(), firth)?
     }
 
     /// What a regression predicts for the rows of a table, or of a map of columns. With `se`, a table of `fit` and `se`.
@@ -107,17 +108,56 @@ pub fn response(name: &str, values: &Vector, link: Link, trials: Option<&[f64]>)
     Ok(numbers.iter().enumerate().map(|(row, y)| if is_binomial { y / most(row) } else { *y }).collect())
 }
 
-fn regress(
+/// A formula's problem on the rows that are complete.
+pub struct Posed {
+    pub problem: Problem,
+    pub names: Vec<String>,
+    pub rows: Vec<usize>,
+    levels: Levels,
+}
+
+pub fn aliased(name: &str) -> Error {
+    error!("`{name}` is constant, or a combination of the terms before it"; "drop it from the formula")
+}
+
+pub fn regress(
     runtime: &Runtime,
     data: &Table,
     text: &str,
     link: Link,
     weights: Option<String>,
     reference: &Map,
+    firth: bool,
 ) -> Result<Record> {
     let formula = Formula::parse(text, data)?;
+    let outcome = formula::evaluate(runtime, data, &formula.response)?;
+    let Posed { problem, names, rows, levels } = pose(runtime, data, &formula, outcome, link, weights, reference)?;
+    match if firth { problem.solve_penalised() } else { problem.solve() }? {
+        Outcome::Aliased(column) => Err(aliased(&names[column])),
+        Outcome::Solved(solution) => {
+            let as_fit = if firth {
+                OnceCell::from(Err(
+                    error!("a Firth fit has only its Wald tests and SEs"; "fit without `firth` for a profile or an LRT"),
+                ))
+            } else {
+                OnceCell::new()
+            };
+            Regression { formula, levels, names, problem, solution, as_fit }.record(runtime, text, &rows, data.height())
+        }
+    }
+}
+
+pub fn pose(
+    runtime: &Runtime,
+    data: &Table,
+    formula: &Formula,
+    outcome: Vector,
+    link: Link,
+    weights: Option<String>,
+    reference: &Map,
+) -> Result<Posed> {
     let mut columns = formula.evaluate(runtime, data)?;
-    columns.push(formula::evaluate(runtime, data, &formula.response)?);
+    columns.push(outcome);
     columns.push(
         weights.map_or_else(|| Ok(vec![1.0; data.height()].into()), |name| formula::evaluate(runtime, data, &name))?,
     );
@@ -156,14 +196,7 @@ fn regress(
         bail!("`{column}` has an infinite value");
     }
     let response = response(&formula.response, outcome, link, Some(&weights))?.into();
-    let problem = Problem { link, design: Arc::new(design), response, weights, offset };
-    match problem.solve()? {
-        Outcome::Aliased(column) => {
-            bail!("`{}` is constant, or a combination of the terms before it", names[column]; "drop it from the formula")
-        }
-        Outcome::Solved(solution) => Regression { formula, levels, names, problem, solution, as_fit: OnceCell::new() }
-            .record(runtime, text, &rows, data.height()),
-    }
+    Ok(Posed { problem: Problem { link, design: Arc::new(design), response, weights, offset }, names, rows, levels })
 }
 
 impl Regression {

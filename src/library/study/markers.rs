@@ -1,11 +1,14 @@
 //! Markers one at a time: likelihoods, frequencies and Mendelian errors.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{family_names, marker_names};
 use crate::base::{Error, Result, words};
 use crate::data::{Table, Vector};
+use crate::genetics::population::Genotypes;
 use crate::genetics::study::Study;
+use crate::library::population::{self, views::Part};
 use crate::numeric::inference::{Fit, Plan};
 use crate::script::{Argument, Value};
 
@@ -43,10 +46,15 @@ functions! {
     }
 
     /// A row for each person involved in a breach of Mendel's laws. Those with one `error` number cannot all be right,
-    /// though any fewer of them could.
+    /// though any fewer of them could. For genotypes from `read_plink` or `read_vcf`, it counts the errors in trios, and
+    /// has the properties `total`, `trios` and `variants`.
     /// > let family = annotate(nuclear(2), #{ m1: ["1/1", "1/2", "2/2", "1/2"] });
     /// > mendel_errors(study(family, #{ marker: "m1", chromosome: 1, position: 0 }))
-    fn mendel_errors(study: Arc<Study>) {
+    fn mendel_errors(study: Value) using runtime {
+        if study.downcast::<Genotypes>().is_some() {
+            return population::checks::mendel_errors(runtime, &*Rc::<Genotypes>::cast(&study)?).map(Value::from);
+        }
+        let study = Arc::<Study>::cast(&study)?;
         let rows: Vec<[usize; 4]> = (1..).zip(study.conflicts(&study.all_markers())?).flat_map(|(number, c)| c.people.into_iter().map(move |person| [c.family, c.marker, person, number])).collect();
         let mut table = genotype_table(&study, &rows.iter().map(|&[family, marker, person, _]| [family, marker, person]).collect::<Vec<_>>())?;
         table.set_column("error", Vector::counts(rows.iter().map(|row| row[3])))?;
@@ -57,7 +65,7 @@ functions! {
     /// > let family = annotate(nuclear(2), #{ m1: ["1/1", "1/2", "2/2", "1/2"] });
     /// > blank_errors(study(family, #{ marker: "m1", chromosome: 1, position: 0 })).table.m1
     #[returns_copy]
-    fn blank_errors(study: Arc<Study>, genotypes: Option<std::rc::Rc<Table>>) using runtime {
+    fn blank_errors(study: Arc<Study>, genotypes: Option<Rc<Table>>) using runtime {
         let genotypes = match genotypes {
             Some(table) => listed(&study, &table)?,
             None => study.conflicts(&study.all_markers())?.into_iter().flat_map(|c| c.people.into_iter().map(move |person| [c.family, c.marker, person])).collect(),
@@ -66,11 +74,19 @@ functions! {
         study.blanked(genotypes)
     }
 
-    /// Part of a study. `families` and `markers` are names, or a condition with a value for each.
+    /// Part of a study, or a view of part of some genotypes. A study's `families` and `markers`, and genotypes' `samples`
+    /// and `variants`, are names, or a condition with a value for each. `variants` may be positions in the list too, and
+    /// `range` has the first and last base pair on the `chromosome`.
     /// > let family = annotate(nuclear(1), #{ m1: "1/2", m2: "1/1" });
     /// > subset(study(family, #{ marker: ["m1", "m2"], chromosome: [1, 2], position: 0 }), #{ chromosome: 2 })
     #[returns_copy]
-    fn subset(study: Arc<Study>; families: Option<Value>, markers: Option<Value>, chromosome: Option<Vector>) {
+    fn subset(data: Value; families: Option<Value>, markers: Option<Value>, chromosome: Option<Vector>, part: Part) {
+        if data.downcast::<Genotypes>().is_some() && markers.is_none() {
+            return part.of(&*Rc::<Genotypes>::cast(&data)?, families, chromosome).map(Value::from);
+        } else if part.is_given() || data.downcast::<Genotypes>().is_some() {
+            bail!("a study has `markers`, and genotypes have `variants`, `samples` and `range`");
+        }
+        let study = Arc::<Study>::cast(&data)?;
         let mut kept = chosen("marker", &study.markers.iter().map(|marker| &*marker.name).collect::<Vec<_>>(), markers)?;
         if let Some(wanted) = chromosome.map(|names| names.labels().iter().map(|name| crate::genetics::study::Marker::chromosome_name(name)).collect::<Vec<_>>()) {
             kept.retain(|&marker| wanted.contains(&study.markers[marker].chromosome));

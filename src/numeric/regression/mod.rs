@@ -1,5 +1,9 @@
 //! Linear and generalised linear models, by Newton's method on an orthonormal basis of the design.
 
+pub mod logistic;
+pub mod mixed;
+pub mod tiles;
+
 use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
@@ -7,8 +11,10 @@ use nalgebra::{DMatrix, DVector};
 use super::arithmetic::Elementary;
 use super::autodiff::{Operation, Real, Var};
 use super::distributions::{Aspect, Distribution, Family};
-use super::special::{LN_SQRT_TAU, ln_choose, ln_factorial, logistic, x_ln_y};
+use super::special::{self, LN_SQRT_TAU, ln_choose, ln_factorial, x_ln_y};
 use crate::base::{Result, limits};
+use logistic::{Estimate, Logistic};
+use tiles::Tiles;
 
 const MOST_ITERATIONS: usize = 200;
 /// A column is taken for a combination of the earlier ones if less than this share of its length is its own.
@@ -57,7 +63,7 @@ impl Link {
     pub fn mean(self, predictor: f64) -> f64 {
         match self {
             Self::Identity => predictor,
-            Self::Logit => logistic(predictor),
+            Self::Logit => special::logistic(predictor),
             Self::Probit => Distribution::STANDARD_NORMAL.tail(predictor, false),
             Self::Log => predictor.exp(),
         }
@@ -107,6 +113,20 @@ fn orthonormalise(design: &DMatrix<f64>) -> Result<(DMatrix<f64>, DMatrix<f64>),
         column /= triangle[(j, j)];
     }
     Ok((basis, triangle))
+}
+
+/// The columns that are not combinations of those before them.
+pub fn independent_columns(design: &DMatrix<f64>) -> Vec<usize> {
+    let mut kept: Vec<usize> = (0..design.ncols()).collect();
+    while let Err(aliased) = orthonormalise(&design.select_columns(&kept)) {
+        kept.remove(aliased);
+    }
+    kept
+}
+
+/// An orthonormal basis of columns that are independent.
+pub fn basis_of(design: &DMatrix<f64>) -> DMatrix<f64> {
+    orthonormalise(design).expect("dependent columns were taken out").0
 }
 
 fn weighted_square(basis: &DMatrix<f64>, weights: &DVector<f64>) -> DMatrix<f64> {
@@ -217,6 +237,32 @@ impl Problem {
             }
         }
         bail!("the fit had not converged after {MOST_ITERATIONS} iterations")
+    }
+
+    /// Firth's fit of a logistic model whose columns are independent. `None` if it does not converge.
+    pub fn firth(&self) -> Result<Option<Estimate>> {
+        let Ok((basis, triangle)) = orthonormalise(&self.design) else { return Ok(None) };
+        let reach: Vec<f64> = basis.column_iter().map(|column| column.amax()).collect();
+        let [response, trials, offset] =
+            [&self.response, &self.weights, &self.offset].map(|values| Tiles::column(values));
+        let (shared, own) = (&Tiles::of(&basis), &Tiles::from_fn(basis.nrows(), 0, |_, _| 0.0));
+        let model = Logistic { shared, own, reach: &reach, response: &response, trials: &trials, offset: &offset };
+        Ok(model.firth(DVector::zeros(reach.len()))?.zip(triangle.try_inverse()).map(|(fit, unwind)| Estimate {
+            coefficients: &unwind * fit.coefficients,
+            covariance: &unwind * fit.covariance * unwind.transpose(),
+        }))
+    }
+
+    /// As [`Problem::solve`], with Firth's penalty. The log-likelihood is the plain one.
+    pub fn solve_penalised(&self) -> Result<Outcome> {
+        if let Err(column) = orthonormalise(&self.design) {
+            return Ok(Outcome::Aliased(column));
+        }
+        let Estimate { coefficients, covariance } =
+            self.firth()?.ok_or_else(|| error!("Firth's fit did not converge"))?;
+        let (state, size) =
+            (self.state(&*self.design * &coefficients + DVector::from_column_slice(&self.offset)), coefficients.len());
+        Ok(Outcome::Solved(self.solution(coefficients, covariance, state, 0, vec![false; size])))
     }
 
     fn solution(
