@@ -8,3 +8,15 @@
 pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     pulp::Arch::new().dispatch(work)
 }
+
+/// In a loop whose body is already written in lanes, this stops the compiler from vectorising across the iterations
+/// instead, which gathers each lane from another place and is several times slower.
+#[inline(always)]
+pub fn keep_lanes() {
+    std::hint::black_box(());
+}
+
+/// Keeps vector loads from straddling two cache lines.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub struct Aligned<T>(pub T);

@@ -32,11 +32,19 @@ fn special(x: f64) -> Option<String> {
 
 /// The shortest text that reads back as exactly `x`.
 pub fn exact(x: f64) -> String {
-    special(x).unwrap_or_else(|| match x.abs() {
-        0.0 => "0".to_owned(),
-        1e-5..1e16 => format!("{x}"),
-        _ => format!("{x:e}"),
-    })
+    with_exact(x, str::to_owned)
+}
+
+/// Lends out [`exact`]'s text, without allocating.
+#[inline]
+pub fn with_exact<T>(x: f64, take: impl FnOnce(&str) -> T) -> T {
+    if x.abs() < EXACT_INTEGERS && x as i64 as f64 == x {
+        take(itoa::Buffer::new().format(x as i64))
+    } else if x.is_finite() {
+        take(ryu::Buffer::new().format_finite(x).trim_end_matches(".0"))
+    } else {
+        take(&special(x).unwrap_or_default())
+    }
 }
 
 pub fn round_significant(x: f64, digits: usize) -> f64 {

@@ -62,6 +62,10 @@ pub type Numbers = Arc<Vec<f64>>;
 #[derive(Clone, Default)]
 pub struct Names(pub Vec<String>);
 
+/// Labels that may be numbers or text, even in one array: `[1, 2, "X"]`.
+#[derive(Clone)]
+pub struct Labels(pub Vec<String>);
+
 /// A number for each name.
 #[derive(Clone)]
 pub struct Counts(pub Vec<(String, f64)>);
@@ -112,6 +116,10 @@ arguments! {
     Vector, "a vector", |value| Some(value.to_vector()?);
     Numbers, "numbers", |value| Some(value.to_vector()?.numbers()?);
     Names, "a name, or an array of names", |value| value.to_vector().ok().filter(|names| names.is_empty() || matches!(names, Vector::Texts(_))).map(|names| Names(names.labels()));
+    Labels, "a label, or several", |value| Some(Labels(match value {
+        Value::Array(items) => items.iter().map(|item| Ok(item.to_vector()?.labels())).collect::<Result<Vec<_>>>()?.concat(),
+        _ => value.to_vector()?.labels(),
+    }));
     [f64; 2], "two numbers, as in [0, 1]", |value| <[f64; 2]>::try_from(&Numbers::cast(value)?[..]).ok().filter(|ends| ends.iter().all(|end| !end.is_nan()));
 }
 

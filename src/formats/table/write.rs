@@ -1,7 +1,7 @@
 //! CSV that reads back as it was written, and that a spreadsheet will not run.
 
-use crate::base::{Result, limits};
-use crate::data::{Cell, Table};
+use crate::base::{Result, parallel};
+use crate::data::{Table, Vector, number};
 
 /// Whether a spreadsheet would take this text for a formula, once any guarding apostrophes were gone.
 fn is_formula(text: &str) -> bool {
@@ -18,16 +18,36 @@ pub(super) fn unguard(text: &str) -> &str {
 }
 
 pub fn to_csv(table: &Table, delimiter: u8) -> Result<Vec<u8>> {
+    const ROWS: usize = 4096;
     let failed = |cause: csv::Error| error!("cannot write the table: {cause}");
-    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
-    writer.write_record(table.names().map(guard)).map_err(failed)?;
-    for row in 0..table.height() {
-        limits::check()?;
-        let cells = table.columns().map(|(_, column)| match column.get(row) {
-            Cell::Text(text) => guard(&text),
-            other => other.to_string(),
-        });
-        writer.write_record(cells).map_err(failed)?;
-    }
-    writer.into_inner().map_err(|cause| failed(cause.into_error().into()))
+    let part = |&first: &usize| {
+        let (mut writer, mut record) =
+            (csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new()), csv::ByteRecord::new());
+        if first == 0 {
+            writer.write_record(table.names().map(guard)).map_err(failed)?;
+        }
+        for row in (first..table.height()).take(ROWS) {
+            record.clear();
+            for (_, column) in table.columns() {
+                match column {
+                    Vector::Numbers(values) => {
+                        number::with_exact(values[row], |text| record.push_field(text.as_bytes()))
+                    }
+                    Vector::Texts(values) => match values[row].as_deref().unwrap_or("NA") {
+                        text if is_formula(text) => record.push_field(guard(text).as_bytes()),
+                        text => record.push_field(text.as_bytes()),
+                    },
+                    Vector::Booleans(_) => record.push_field(column.get(row).to_string().as_bytes()),
+                }
+            }
+            writer.write_byte_record(&record).map_err(failed)?;
+        }
+        writer.into_inner().map_err(|cause| failed(cause.into_error().into()))
+    };
+    Ok(parallel::map(
+        &(0..table.height().max(1)).step_by(ROWS).collect::<Vec<_>>(),
+        table.height() * table.width(),
+        part,
+    )?
+    .concat())
 }

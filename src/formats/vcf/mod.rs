@@ -86,12 +86,10 @@ impl Reader {
             filled += more;
             if more == 0 {
                 // A last call that is cut to one allele would read as haploid.
-                if text[..filled]
-                    .rsplit(|&byte| byte == b'\t')
-                    .next()
-                    .is_some_and(|last| (1..3).contains(&last.trim_ascii().len()))
-                {
-                    bail!("line {} ends in the middle of a call", self.lines + 1; "the file is cut short");
+                let last = text[..filled].rsplit(|&byte| byte == b'\t').next().unwrap_or_default();
+                if (1..3).contains(&last.len()) && !last.contains(&b'\n') {
+                    let line = self.lines + 1 + memchr::memchr_iter(b'\n', &text[..filled]).count();
+                    bail!("line {line} ends in the middle of a call"; "the file is cut short, or needs a line break at its end");
                 }
                 return self.take(&text[..filled], options);
             } else if filled == text.len() {

@@ -93,10 +93,11 @@ impl Band {
         let (mut all, mut places) = (vec![[[0; 64]; 2]; self.totals.len()], Vec::new());
         for (person, totals) in all.iter_mut().enumerate().filter(|(person, _)| self.totals[*person][1] > 0) {
             places.clear();
-            members(self.plane(2, person).iter().copied()).for_each(|variant| places.push(others.by_variant[variant]));
+            members(self.plane(2, person).iter().copied()).for_each(|variant| places.push(variant));
             for run in places.chunks(Tally::CAPACITY) {
                 let mut tallies = [Tally::default(); 2];
-                for words in run {
+                for &variant in run {
+                    let words = others.by_variant[variant];
                     tallies[0].add(words[0]);
                     tallies[1].add(words[1]);
                 }

@@ -134,10 +134,9 @@ impl Row {
         vectorized(
             #[inline(always)]
             || {
-                let [called, homozygous, double] = [&self.called, &self.homozygous, &self.double].map(
-                    #[inline(always)]
-                    |plane| overlap([plane, first, second]),
-                );
+                let (called, homozygous) =
+                    (overlap([&self.called, first, second]), overlap([&self.homozygous, first, second]));
+                let double = overlap([&self.double, first, second]);
                 [homozygous - double, called - homozygous, double]
             },
         )

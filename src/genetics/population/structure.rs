@@ -10,7 +10,7 @@ use super::counts::Counts;
 use super::relatedness::Bands;
 use super::row::{COPIES, MISSING, Row};
 use super::{Calls, Genotypes};
-use crate::base::simd::vectorized;
+use crate::base::simd::{Aligned, vectorized};
 use crate::base::{Result, limits, parallel, progress};
 use crate::numeric::dense;
 use crate::numeric::krylov::{self, WIDTH};
@@ -199,7 +199,7 @@ impl<'a> Packed<'a> {
     fn part(&self, runs: Range<usize>, vectors: &[Lanes]) -> Vec<Lanes> {
         let mut totals = vec![[0.0; WIDTH]; vectors.len()];
         for run in runs {
-            let mut bins = [[[0.0; WIDTH]; 256]; BYTES];
+            let Aligned(bins) = &mut Aligned([[[0.0; WIDTH]; 256]; BYTES]);
             for (bytes, &vector) in self.runs[run].iter().zip(vectors) {
                 for (bins, &byte) in bins.iter_mut().zip(bytes) {
                     bins[usize::from(byte)] = add(bins[usize::from(byte)], vector);

@@ -9,7 +9,7 @@ use crate::genetics::population::counts::Group;
 use crate::genetics::population::simulate::{Design, genetic_values};
 use crate::genetics::population::{Genotypes, Ploidy, chromosome_name};
 use crate::numeric::distributions::Distribution;
-use crate::script::{Count, Counts, Level, Numbers, Positive, Probability, Runtime};
+use crate::script::{Count, Counts, Labels, Level, Numbers, Positive, Probability, Runtime};
 
 functions! {
     /// Phased genotypes of so many founders, or of several populations whose sizes are given and which differ by `fst`.
@@ -19,10 +19,10 @@ functions! {
     /// > simulate_genotypes([100, 100], 1000, #{ fst: 0.05, missing: 0.01 })
     fn simulate_genotypes(
         people: Numbers, variants: Count;
-        chromosomes: Option<Vector>, fst: Probability = 0.05, maf: [f64; 2] = [0.05, 0.5], spacing_kb: Positive = 10, ld_kb: Positive = 30,
+        chromosomes: Option<Labels>, fst: Probability = 0.05, maf: [f64; 2] = [0.05, 0.5], spacing_kb: Positive = 10, ld_kb: Positive = 30,
         missing: Probability = 0.0, children: Count = 0
     ) using runtime {
-        let chromosomes: Vec<String> = chromosomes.map_or_else(|| (1..=(variants.0 / 50).clamp(1, 22)).map(|number| number.to_string()).collect(), |names| names.labels().iter().map(|name| chromosome_name(name)).collect());
+        let chromosomes: Vec<String> = chromosomes.map_or_else(|| (1..=(variants.0 / 50).clamp(1, 22)).map(|number| number.to_string()).collect(), |names| names.0.iter().map(|name| chromosome_name(name)).collect());
         if people.is_empty() || !people.iter().all(|&size| size >= 1.0 && size.fract() == 0.0) || variants.0 == 0 {
             bail!("the numbers of people and of variants must be whole and positive");
         } else if chromosomes.is_empty() || Vector::texts(&chromosomes).groups().len() < chromosomes.len() || chromosomes.iter().any(|name| matches!(Ploidy::of(name), Ploidy::Y | Ploidy::Mitochondrial)) {

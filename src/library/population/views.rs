@@ -11,7 +11,7 @@ use crate::genetics::population::row::{MISSING, pack};
 use crate::genetics::population::{Genotypes, Sample, Store, Variants, chromosome_name};
 use crate::library::study::markers::chosen;
 use crate::library::tables;
-use crate::script::{Argument, Value};
+use crate::script::{Argument, Labels, Value};
 
 options! {
     pub struct Part { samples: Option<Value>, variants: Option<Value>, range: Option<[f64; 2]> }
@@ -21,8 +21,8 @@ functions! {
     /// Genotypes from a table or map with a column of 0, 1, 2 or NA for each variant, and perhaps `id`. Each variant counts
     /// the allele "A" against "a", and they lie a kilobase apart on chromosome 1, unless the options say otherwise.
     /// > genotypes(#{ id: ["ann", "bo", "cy"], rs1: [0, 1, 2], rs2: [1, NA, 2] })
-    fn genotypes(copies: Value; chromosome: Option<Vector>, position: Option<Vector>, allele: Option<Vector>, other: Option<Vector>) {
-        from_copies(&tables::build(&copies)?, [chromosome, position, allele, other])?
+    fn genotypes(copies: Value; chromosome: Option<Labels>, position: Option<Vector>, allele: Option<Vector>, other: Option<Vector>) {
+        from_copies(&tables::build(&copies)?, [chromosome.map(|names| Vector::texts(names.0)), position, allele, other])?
     }
 
     /// A matrix with a row for each person and a column for each variant: the copies of the counted allele. A man's one X
@@ -80,11 +80,11 @@ impl Part {
     }
 
     /// People and variants keep their order.
-    pub fn of(&self, genotypes: &Genotypes, families: Option<Value>, chromosomes: Option<Vector>) -> Result<Genotypes> {
+    pub fn of(&self, genotypes: &Genotypes, families: Option<Value>, chromosomes: Option<Labels>) -> Result<Genotypes> {
         let (mut kept, variants) = (chosen_variants(genotypes, self.variants.as_ref())?, &genotypes.variants);
         kept.sort_unstable();
         kept.dedup();
-        match chromosomes.map(|names| names.labels().iter().map(|name| chromosome_name(name)).collect::<Vec<_>>()) {
+        match chromosomes.map(|names| names.0.iter().map(|name| chromosome_name(name)).collect::<Vec<_>>()) {
             Some(wanted) => kept.retain(|&variant| wanted.iter().any(|name| name == variants.chromosome(variant))),
             None if self.range.is_some() && variants.chromosomes.windows(2).any(|pair| pair[0] != pair[1]) => {
                 bail!("a `range` needs a `chromosome`")

@@ -10,7 +10,7 @@ use crate::genetics::population::Genotypes;
 use crate::genetics::study::Study;
 use crate::library::population::{self, views::Part};
 use crate::numeric::inference::{Fit, Plan};
-use crate::script::{Argument, Value};
+use crate::script::{Argument, Labels, Value};
 
 functions! {
     /// The natural log of the probability of each family's genotypes at each marker, taken alone.
@@ -80,7 +80,7 @@ functions! {
     /// > let family = annotate(nuclear(1), #{ m1: "1/2", m2: "1/1" });
     /// > subset(study(family, #{ marker: ["m1", "m2"], chromosome: [1, 2], position: 0 }), #{ chromosome: 2 })
     #[returns_copy]
-    fn subset(data: Value; families: Option<Value>, markers: Option<Value>, chromosome: Option<Vector>, part: Part) {
+    fn subset(data: Value; families: Option<Value>, markers: Option<Value>, chromosome: Option<Labels>, part: Part) {
         if data.downcast::<Genotypes>().is_some() && markers.is_none() {
             return part.of(&*Rc::<Genotypes>::cast(&data)?, families, chromosome).map(Value::from);
         } else if part.is_given() || data.downcast::<Genotypes>().is_some() {
@@ -88,7 +88,7 @@ functions! {
         }
         let study = Arc::<Study>::cast(&data)?;
         let mut kept = chosen("marker", &study.markers.iter().map(|marker| &*marker.name).collect::<Vec<_>>(), markers)?;
-        if let Some(wanted) = chromosome.map(|names| names.labels().iter().map(|name| crate::genetics::study::Marker::chromosome_name(name)).collect::<Vec<_>>()) {
+        if let Some(wanted) = chromosome.map(|names| names.0.iter().map(|name| crate::genetics::study::Marker::chromosome_name(name)).collect::<Vec<_>>()) {
             kept.retain(|&marker| wanted.contains(&study.markers[marker].chromosome));
         }
         let families = chosen("family", &study.families.iter().map(|family| family.name()).collect::<Vec<_>>(), families)?;

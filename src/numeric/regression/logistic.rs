@@ -25,6 +25,17 @@ pub struct Logistic<'a> {
     pub offset: &'a [Tile],
 }
 
+/// The fit of the shared columns alone, to everyone.
+pub struct Null {
+    pub coefficients: DVector<f64>,
+    pub people: usize,
+    pub information: DMatrix<f64>,
+    pub means: Vec<Tile>,
+}
+
+/// At the null fit the means are known. If no one is left out, the shared columns' gradient is zero too.
+type AtNull<'a> = Option<(&'a [Tile], bool)>;
+
 pub struct Estimate {
     pub coefficients: DVector<f64>,
     pub covariance: DMatrix<f64>,
@@ -43,15 +54,18 @@ impl Logistic<'_> {
         &self,
         coefficients: &[f64],
         whole: bool,
+        known_means: AtNull,
         mut adjust: impl FnMut(usize, &Tile, &mut Tile, &mut Tile),
     ) -> (DVector<f64>, DMatrix<f64>) {
         let (mut gradient, mut information) = (vec![[0.0; 4]; coefficients.len()], Gram::new(coefficients.len()));
         for (at, (response, trials)) in self.response.iter().zip(self.trials).enumerate() {
-            let means = self.means(at, coefficients);
+            let means = if let Some((known, _)) = known_means { known[at] } else { self.means(at, coefficients) };
             let (mut residuals, mut weights) =
                 (tile(|i| trials[i] * (response[i] - means[i])), tile(|i| trials[i] * means[i] * (1.0 - means[i])));
             adjust(at, &means, &mut residuals, &mut weights);
-            add_products(&mut gradient, &residuals, self.shared.at(at));
+            if !matches!(known_means, Some((_, true))) {
+                add_products(&mut gradient, &residuals, self.shared.at(at));
+            }
             add_products(&mut gradient[self.shared.width..], &residuals, self.own.at(at));
             information.add(&weights, self.shared.at(at), self.own.at(at), whole);
         }
@@ -59,10 +73,10 @@ impl Logistic<'_> {
     }
 
     /// The gradient and the information, which unless `whole` lacks the block of the shared columns.
-    pub fn derivatives(&self, coefficients: &DVector<f64>, whole: bool) -> (DVector<f64>, DMatrix<f64>) {
+    fn derivatives(&self, coefficients: &DVector<f64>, whole: bool, means: AtNull) -> (DVector<f64>, DMatrix<f64>) {
         vectorized(
             #[inline(always)]
-            || self.sweep(coefficients.as_slice(), whole, |_, _, _, _| {}),
+            || self.sweep(coefficients.as_slice(), whole, means, |_, _, _, _| {}),
         )
     }
 
@@ -70,21 +84,29 @@ impl Logistic<'_> {
         step.iter().zip(self.reach).map(|(step, reach)| step.abs() * reach).sum()
     }
 
-    /// The first steps borrow `near`, the shared columns' information at `start`, which is most of the work of a step.
-    /// `None` if it does not converge briskly.
-    pub fn newton(&self, start: DVector<f64>, near: &DMatrix<f64>) -> Option<Estimate> {
+    /// The first steps borrow the shared columns' information from the null fit, since that is most of a step's work.
+    /// The estimate is of its own columns alone, and is `None` if it does not converge briskly.
+    pub fn newton(&self, null: &Null, people: usize) -> Option<Estimate> {
+        let (near, start) = (
+            &null.information * (people as f64 / null.people as f64),
+            null.coefficients.clone().resize_vertically(self.reach.len(), 0.0),
+        );
         let (mut coefficients, mut whole, mut last_shift) = (start, false, 0.0);
         for count in 0..MOST_STEPS {
-            let (gradient, mut information) = self.derivatives(&coefficients, whole);
+            let (gradient, mut information) =
+                self.derivatives(&coefficients, whole, (count == 0).then_some((&null.means, people == null.people)));
             if !whole {
-                information.view_mut((0, 0), near.shape()).copy_from(near);
+                information.view_mut((0, 0), near.shape()).copy_from(&near);
             }
             let factor = information.cholesky()?;
             let step = factor.solve(&gradient);
             let shift = Some(self.shift(&step)).filter(|&shift| shift < 10.0)?;
             coefficients += step;
             if whole && shift < SETTLED {
-                return Some(Estimate { coefficients, covariance: factor.inverse() });
+                let (first, size) = (self.shared.width, self.own.width);
+                let corner = factor.l_dirty().view((first, first), (size, size)).lower_triangle();
+                let covariance = (&corner * corner.transpose()).try_inverse()?;
+                return Some(Estimate { coefficients: coefficients.remove_rows(0, first), covariance });
             }
             // At the rate so far, would the next step be the last?
             whole |= count == 3 || shift * shift < SETTLED * last_shift || shift < SETTLED;
@@ -98,7 +120,7 @@ impl Logistic<'_> {
         let (mut coefficients, mut rate, mut last) = (start, 1.0, DVector::zeros(self.reach.len()));
         for _ in 0..MOST_FIRTH_STEPS {
             limits::check()?;
-            let Some(factor) = self.derivatives(&coefficients, true).1.cholesky() else { break };
+            let Some(factor) = self.derivatives(&coefficients, true, None).1.cholesky() else { break };
             let Some(whitener) = factor.l().transpose().try_inverse() else { break };
             let (gradient, curvature) = self.penalised(&coefficients, &whitener);
             let Some(step) = curvature.cholesky().map(|curvature| curvature.solve(&gradient)) else { break };
@@ -124,6 +146,7 @@ impl Logistic<'_> {
                 self.sweep(
                     coefficients.as_slice(),
                     true,
+                    None,
                     #[inline(always)]
                     |at, means, residuals, weights| {
                         let mut squares = [0.0; TILE];

@@ -3,6 +3,8 @@
 
 use nalgebra::DMatrix;
 
+use crate::base::simd::keep_lanes;
+
 pub const TILE: usize = 32;
 pub type Quad = [f64; 4];
 pub type Tile = [f64; TILE];
@@ -61,6 +63,7 @@ pub fn combine(mut total: Tile, columns: &[Tile], coefficients: &[f64]) -> Tile 
 #[inline(always)]
 pub fn add_products(sums: &mut [Quad], factor: &Tile, columns: &[Tile]) {
     for (sum, column) in sums.iter_mut().zip(columns) {
+        keep_lanes();
         let mut partial = *sum;
         for (a, b) in factor.as_chunks::<4>().0.iter().zip(column.as_chunks::<4>().0) {
             for lane in 0..4 {
@@ -117,17 +120,16 @@ pub fn logistic(predictor: &Tile) -> Tile {
         }
         terms
     };
-    tile(
-        #[inline(always)]
-        |i| {
-            let x = (-predictor[i]).clamp(-700.0, 700.0);
-            let shifted = x.mul_add(std::f64::consts::LOG2_E, ROUNDER);
-            let rest = (shifted - ROUNDER).mul_add(-std::f64::consts::LN_2, x);
-            let mut series = INVERSE_FACTORIALS[11];
-            for n in (0..11).rev() {
-                series = series.mul_add(rest, INVERSE_FACTORIALS[n]);
-            }
-            series.mul_add(f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52), 1.0).recip()
-        },
-    )
+    let mut means = [0.0; TILE];
+    for (mean, predictor) in means.iter_mut().zip(predictor) {
+        let x = (-predictor).clamp(-700.0, 700.0);
+        let shifted = x.mul_add(std::f64::consts::LOG2_E, ROUNDER);
+        let rest = (shifted - ROUNDER).mul_add(-std::f64::consts::LN_2, x);
+        // The series is summed as a tree (Estrin's scheme), since each step of a chain would wait for the last.
+        let (pair, square) = (|n: usize| rest.mul_add(INVERSE_FACTORIALS[n + 1], INVERSE_FACTORIALS[n]), rest * rest);
+        let (four, fourth) = (|n: usize| square.mul_add(pair(n + 2), pair(n)), square * square);
+        let series = fourth.mul_add(fourth.mul_add(four(8), four(4)), four(0));
+        *mean = series.mul_add(f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52), 1.0).recip();
+    }
+    means
 }

@@ -3,14 +3,14 @@
 
 use std::sync::Arc;
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 
 use super::{Design, Finding, Firth, Remark, Terms, Tester};
 use crate::base::simd::vectorized;
 use crate::base::{Result, limits};
 use crate::genetics::population::counts::Group;
 use crate::genetics::population::row::{COPIES, Row, members};
-use crate::numeric::regression::logistic::{Estimate, Logistic};
+use crate::numeric::regression::logistic::{Estimate, Logistic, Null};
 use crate::numeric::regression::tiles::{TILE, Tile, Tiles};
 use crate::numeric::regression::{Link, Outcome, Problem, basis_of, independent_columns};
 
@@ -24,9 +24,8 @@ pub struct Binary<'a> {
     reach: Vec<f64>,
     response: Vec<Tile>,
     offset: Vec<Tile>,
-    everyone: Vec<Tile>,
-    /// The coefficients without any variant, and their information. `None` if the covariates alone separate.
-    null: Option<(DVector<f64>, DMatrix<f64>)>,
+    /// `None` if the covariates alone separate.
+    null: Option<Null>,
 }
 
 fn problem(design: DMatrix<f64>, response: Vec<f64>, offset: Vec<f64>) -> Problem {
@@ -45,7 +44,12 @@ impl<'a> Binary<'a> {
             (basis_of(&design.covariates), design.response.iter().map(|&y| Some(y == 1.0)).collect::<Vec<_>>());
         let null = match problem(basis.clone(), design.response.clone(), design.offset.clone()).solve()? {
             Outcome::Solved(fit) if !fit.diverging.contains(&true) => {
-                fit.covariance.try_inverse().map(|information| (fit.coefficients, information))
+                fit.covariance.try_inverse().map(|information| Null {
+                    coefficients: fit.coefficients,
+                    people: status.len(),
+                    information,
+                    means: Tiles::column(fit.predictor.map(|predictor| Link::Logit.mean(predictor)).as_slice()),
+                })
             }
             _ if firth == Firth::Never => {
                 bail!("the covariates alone separate the cases from the controls"; "drop the one that does, or leave `firth` out")
@@ -59,7 +63,6 @@ impl<'a> Binary<'a> {
             reach: basis.column_iter().map(|column| column.amax()).chain(vec![2.0; terms.len()]).collect(),
             response: Tiles::column(&design.response),
             offset: Tiles::column(&design.offset),
-            everyone: Tiles::column(&vec![1.0; status.len()]),
             design,
             firth,
             terms,
@@ -136,7 +139,7 @@ impl<'a> Binary<'a> {
         }
     }
 
-    fn fit(&self, variant: usize, row: &Row, own: &mut Tiles, trials: &mut Vec<Tile>) -> Result<Finding> {
+    fn fit(&self, variant: usize, row: &Row, own: &mut Tiles, trials: &mut [Tile]) -> Result<Finding> {
         let counts = self.groups[0].count(&self.design.calls, variant, row);
         let called = counts.called() as usize;
         let Some(means) = self.terms.means(&counts) else { return Ok(Finding::blank(called, Remark::Constant)) };
@@ -145,7 +148,6 @@ impl<'a> Binary<'a> {
             return Ok(Finding::blank(called, Remark::Separated));
         }
         self.expand(row, means, own);
-        trials.clone_from(&self.everyone);
         row.missing().for_each(|person| trials[person / TILE][person % TILE] = 0.0);
         let model = Logistic {
             shared: &self.shared,
@@ -155,17 +157,14 @@ impl<'a> Binary<'a> {
             trials,
             offset: &self.offset,
         };
-        let quick = match self
-            .null
-            .as_ref()
-            .map(|(start, information)| (start.clone().resize_vertically(self.reach.len(), 0.0), information))
-        {
-            Some((start, _)) if needs_firth => model.firth(start)?.map(|fit| (Some(fit), Remark::Firth)),
-            Some((start, information)) => model
-                .newton(start, &(information * (called as f64 / self.design.response.len() as f64)))
-                .map(|fit| (Some(fit), Remark::None)),
+        let quick = match &self.null {
+            Some(null) if needs_firth => model
+                .firth(null.coefficients.clone().resize_vertically(self.reach.len(), 0.0))?
+                .map(|fit| (Some(fit), Remark::Firth)),
+            Some(null) => model.newton(null, called).map(|fit| (Some(fit), Remark::None)),
             None => None,
         };
+        row.missing().for_each(|person| trials[person / TILE][person % TILE] = 1.0);
         Ok(match quick.map_or_else(|| self.carefully(row), Ok)? {
             (Some(Estimate { coefficients, covariance }), remark) => {
                 let first = coefficients.len() - self.terms.len();
@@ -186,8 +185,10 @@ impl<'a> Binary<'a> {
 
 impl Tester for Binary<'_> {
     fn test(&self, first: usize, rows: &[Row]) -> Result<Vec<Finding>> {
-        let (mut own, mut trials) =
-            (Tiles::from_fn(self.design.response.len(), self.terms.len(), |_, _| 0.0), Vec::new());
+        let (mut own, mut trials) = (
+            Tiles::from_fn(self.design.response.len(), self.terms.len(), |_, _| 0.0),
+            Tiles::column(&vec![1.0; self.design.response.len()]),
+        );
         (first..)
             .zip(rows)
             .map(|(variant, row)| limits::check().and_then(|()| self.fit(variant, row, &mut own, &mut trials)))

@@ -4,7 +4,7 @@
 use nalgebra::DMatrix;
 
 use super::Terms;
-use crate::base::simd::vectorized;
+use crate::base::simd::{Aligned, keep_lanes, vectorized};
 use crate::genetics::population::row::{COPIES, Row};
 
 /// Columns are taken this many at a time, which fill three vector registers.
@@ -13,10 +13,6 @@ pub const STRIP: usize = 12;
 const BYTES: usize = 8;
 
 pub type Strip = [f64; STRIP];
-
-#[derive(Clone, Copy)]
-#[repr(align(32))]
-struct Entry(Strip);
 
 /// A matrix, padded with zeros to whole strips and to whole tables.
 pub struct Strips(Vec<Vec<Strip>>);
@@ -58,8 +54,8 @@ impl Strips {
 
     /// For each variant, the sum of one strip's rows, each times the person's value of the term.
     pub fn sums(&self, strip: usize, terms: &Terms, term: usize, block: &Block) -> Vec<Strip> {
-        let mut totals = vec![Entry([0.0; STRIP]); block.variants];
-        let mut tables = [[Entry([0.0; STRIP]); 16]; 2 * BYTES];
+        let mut totals = vec![Aligned([0.0; STRIP]); block.variants];
+        let mut tables = [[Aligned([0.0; STRIP]); 16]; 2 * BYTES];
         vectorized(
             #[inline(always)]
             || {
@@ -76,11 +72,13 @@ impl Strips {
                         }
                     }
                     for (total, &word) in totals.iter_mut().zip(words) {
-                        let mut sums = [total.0, [0.0; STRIP]];
-                        for (pair, table) in tables.iter().enumerate() {
-                            sums[pair % 2] = add(sums[pair % 2], &table[(word >> (4 * pair) & 15) as usize].0);
+                        keep_lanes();
+                        let (mut even, mut odd) = (total.0, [0.0; STRIP]);
+                        for ([low, high], byte) in tables.as_chunks().0.iter().zip(word.to_le_bytes()) {
+                            (even, odd) =
+                                (add(even, &low[usize::from(byte & 15)].0), add(odd, &high[usize::from(byte >> 4)].0));
                         }
-                        total.0 = add(sums[0], &sums[1]);
+                        total.0 = add(even, &odd);
                     }
                 }
             },
@@ -98,12 +96,13 @@ pub struct Block {
 impl Block {
     pub fn new(rows: &[Row]) -> Self {
         let mut words = vec![0; rows.len() * rows[0].bytes().len() / BYTES];
-        for (variant, row) in rows.iter().enumerate() {
-            words[variant..]
-                .iter_mut()
-                .step_by(rows.len())
-                .zip(row.bytes().as_chunks().0)
-                .for_each(|(word, &bytes)| *word = u64::from_le_bytes(bytes));
+        // A cache line of each row at a time.
+        for (line, words) in words.chunks_mut(8 * rows.len()).enumerate() {
+            for (variant, row) in rows.iter().enumerate() {
+                for (word, &bytes) in row.bytes().as_chunks().0[8 * line..][..8].iter().enumerate() {
+                    words[word * rows.len() + variant] = u64::from_le_bytes(bytes);
+                }
+            }
         }
         Self { variants: rows.len(), words }
     }

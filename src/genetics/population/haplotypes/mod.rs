@@ -76,9 +76,22 @@ impl Phases {
         (0..count).map(start).collect()
     }
 
+    /// Most haplotypes die out early, so every few iterations the pairs that no longer touch any sum are set aside.
+    fn climb(&self, start: Vec<f64>, settings: &Settings, accelerate: bool) -> Result<Run> {
+        let (mut living, mut run) = (self.clone(), Run::starting(start.clone(), self.ln_likelihood(&start)?));
+        while run.is_open(settings) {
+            let stage = Settings { max_iterations: (settings.max_iterations - run.iterations()).min(8), ..*settings };
+            let more = em::run(&living, run.last().parameters.clone(), &stage, accelerate)?;
+            run.converged = more.converged;
+            run.steps.extend(more.steps.into_iter().skip(1));
+            living.drop_pairs(&run.last().parameters, f64::EPSILON);
+        }
+        Ok(run)
+    }
+
     pub fn estimate(self, starts: usize, settings: &Settings, accelerate: bool) -> Result<Estimate> {
         let runs = parallel::map(&self.starts(starts), 10 * self.pairs.len(), |start| {
-            em::run(&self, start.clone(), settings, accelerate)
+            self.climb(start.clone(), settings, accelerate)
         })?;
         let ends: Vec<f64> = runs.iter().map(|run| run.last().ln_likelihood).collect();
         let is_better = |a: &Run, b: &Run| {
@@ -160,20 +173,23 @@ impl Estimate {
 }
 
 impl EmProblem for Phases {
+    /// A haplotype's expected copies are its frequency times the slope of the log-likelihood in it.
     fn update(&self, frequencies: &[f64]) -> Result<Vec<f64>> {
-        let (padded, mut copies, mut chances) =
-            (self.padded(frequencies), vec![0.0; frequencies.len() + 1], Vec::new());
+        let (padded, mut slopes) = (self.padded(frequencies), vec![0.0; frequencies.len() + 1]);
         for (count, pairs) in self.classes() {
-            chances.clear();
-            chances.extend(pairs.iter().map(|&pair| Self::chance(&[pair], &padded)));
-            let scale = count / chances.iter().sum::<f64>();
-            for (&[a, b], chance) in pairs.iter().zip(&chances) {
-                copies[a as usize] += scale * chance;
-                copies[b as usize] += scale * chance;
+            let scale = count / Self::chance(pairs, &padded);
+            for &[a, b] in pairs {
+                let weight = scale * Self::ways([a, b]);
+                slopes[a as usize] += weight * padded[b as usize];
+                slopes[b as usize] += weight * padded[a as usize];
             }
         }
         // Numbers too small to be normal would slow every later step many times over.
-        Ok(copies[1..].iter().map(|copies| (copies / self.chromosomes).max(1e-100)).collect())
+        Ok(slopes[1..]
+            .iter()
+            .zip(frequencies)
+            .map(|(slope, frequency)| (slope * frequency / self.chromosomes).max(1e-100))
+            .collect())
     }
 
     fn ln_likelihood(&self, frequencies: &[f64]) -> Result<f64> {

@@ -122,12 +122,17 @@ impl Phases {
     fn trim(&mut self) -> Result<()> {
         let run = em::run(self, self.start.clone(), &Settings { tolerance: 1e-6, max_iterations: 40 }, false)?;
         (self.start, self.is_trimmed) = (run.last().parameters.clone(), true);
-        let padded = self.padded(&self.start);
+        self.drop_pairs(&run.last().parameters, NEGLIGIBLE);
+        Ok(())
+    }
+
+    /// Those with less than this share of their class's chance.
+    pub(super) fn drop_pairs(&mut self, frequencies: &[f64], share: f64) {
+        let padded = self.padded(frequencies);
         self.rewrite(|_, own, pairs| {
-            let least = NEGLIGIBLE * Self::chance(own, &padded);
+            let least = share * Self::chance(own, &padded);
             pairs.extend(own.iter().filter(|&&pair| Self::chance(&[pair], &padded) >= least));
         });
-        Ok(())
     }
 
     /// With only these haplotypes, and their frequencies.
