@@ -23,4 +23,6 @@ pub mod library;
 
 pub mod session;
 
+pub mod homework;
+
 pub mod frontend;

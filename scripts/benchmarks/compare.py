@@ -2,6 +2,7 @@
 
 import sys
 
+import grading
 import interactive
 import multipoint
 import population
@@ -9,7 +10,7 @@ import segregation
 import two_point
 import workloads
 
-MODULES = (interactive, workloads, segregation, two_point, multipoint, population)
+MODULES = (interactive, workloads, segregation, two_point, multipoint, population, grading)
 GROUPS = {module.__name__: module.rows for module in MODULES}
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from functools import partial
+from math import inf
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -50,6 +51,16 @@ def answers(command: str, folder: Path, output: str) -> list[float]:
     return [float(row[column]) for analysis, column in parts for row in table if row.get("ANALYSIS") == analysis]
 
 
+def comparable(ours: list[float], theirs: list[float]) -> list[list[float]]:
+    """The LODs at the positions where MERLIN's are exact.
+
+    On a marker that rules a family out, the LOD is minus infinity. MERLIN's grid misses the marker by a rounding
+    error and gives that family about -16, which the other families can offset.
+    """
+    possible = [pair for pair in zip(ours, theirs, strict=True) if pair[0] > -inf]
+    return [[max(pair[side], LOWEST_LOD) for pair in possible] for side in (0, 1)]
+
+
 def rows() -> Iterator[Row]:
     times, speedups = [], []
     for workload in workloads("MERLIN"):
@@ -61,7 +72,7 @@ def rows() -> Iterator[Row]:
             ours, theirs = take_turns(own, partial(run, command.split(), folder))
             lods = [[float(lod) for lod in json.loads(ours.output)], answers(command, folder, theirs.output)]
             if "--likelihood" not in command:
-                lods = [[max(lod, LOWEST_LOD) for lod in each] for each in lods]
+                lods = comparable(lods[0], lods[1])
             # With --one, MERLIN allows one recombination in each gap, which is an approximation.
             require_close(name, lods[0], lods[1], 0.05 if "--one" in command else 2e-3)
             if re.search(r"--families (?!1 )", generator) and name.startswith(("snp", "str", "npl")):

@@ -16,7 +16,8 @@ Check = Callable[[Path], None]
 PLINK = "--threads 1 --memory 6000"
 TRAITS = 'join(read_table("y.txt"), read_table("cov.txt"), ["FID", "IID"])'
 COVARIATES = " + ".join(f"PHENO{number}" for number in range(2, 12))
-HAPLO_EM = """library(haplo.stats); set.seed(1); g <- geno1to2(as.matrix(read.table("{data}.raw", header = TRUE)[, 6 + 1:{snps}]))
+HAPLO_EM = """library(haplo.stats); set.seed(1)
+g <- geno1to2(as.matrix(read.table("{data}.raw", header = TRUE)[, 6 + 1:{snps}]))
 cat(system.time(fit <- haplo.em(g, miss.val = c(0, NA)))[["elapsed"]], format(fit$lnlike, digits = 12))"""
 
 
@@ -134,7 +135,7 @@ WORKLOADS = [
         "PCA, pairwise",
         ("m20",),
         'table(#{ value: pca(g, #{ missing: "pairwise" }).eigenvalues })',
-        ("plink2 --pca 10",),
+        ("plink2 --mac 1 --pca 10",),
         2,
         eigenvalues(1e-5),
     ),

@@ -2,7 +2,8 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
@@ -16,7 +17,30 @@ pub fn extension(path: &Path) -> String {
     name.trim_end_matches(".gz").rsplit_once('.').map_or(String::new(), |(_, extension)| extension.to_owned())
 }
 
+static CONFINED: AtomicBool = AtomicBool::new(false);
+
+/// From now on this process reads nothing outside its working folder, and what it writes is thrown away.
+pub fn confine() {
+    CONFINED.store(true, Relaxed);
+}
+
+/// Whether the path is relative, and never steps up.
+pub fn stays_inside(path: &Path) -> bool {
+    path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}
+
+fn is_barred(path: &Path) -> bool {
+    CONFINED.load(Relaxed) && !(stays_inside(path) && path.is_file())
+}
+
+pub fn exists(path: &Path) -> bool {
+    !is_barred(path) && path.is_file()
+}
+
 pub fn open(path: &Path) -> Result<File> {
+    if is_barred(path) {
+        bail!("cannot open {}: only the assignment's own data can be read here", path.display());
+    }
     File::open(path).map_err(|cause| {
         let error = error!("cannot open {}: {}", path.display(), describe(&cause));
         if cause.kind() == io::ErrorKind::NotFound { error.with_hint(hint_for_missing(path)) } else { error }
@@ -44,6 +68,13 @@ pub fn read_text(path: &Path) -> Result<String> {
     whole(reader(path)?).map_err(|error| error.within(format_args!("cannot read {}", path.display())))
 }
 
+/// For text in which a stray byte must cost no more than its own letter.
+pub fn read_loosely(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    reader(path)?.read_to_end(&mut bytes).map_err(|cause| Error::new(describe(&cause)))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
 pub fn decode(reader: impl Read) -> Result<String> {
     whole(as_utf8(reader))
 }
@@ -66,6 +97,28 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     draft.put(bytes).and_then(|()| draft.finish())
 }
 
+/// Copies a file, and makes the folder that it goes into.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    create_folder(folder_of(to))?;
+    let (mut source, mut draft) = (open(from)?, Draft::new(to)?);
+    io::copy(&mut source, draft.writer()).map_err(|cause| error!("cannot copy {}: {cause}", from.display()))?;
+    draft.finish()
+}
+
+/// What a folder holds, in order of name.
+pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+    let mut paths = listed.map_err(|cause| error!("cannot list {}: {}", folder.display(), describe(&cause)))?;
+    paths.sort();
+    Ok(paths)
+}
+
+/// A folder that goes when it is dropped.
+pub fn scratch_folder() -> Result<tempfile::TempDir> {
+    tempfile::tempdir().map_err(|cause| error!("cannot make a temporary folder: {cause}"))
+}
+
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|cause| error!("cannot create {}: {}", path.display(), describe(&cause)))
 }
@@ -73,7 +126,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
 /// A file that is being written under another name, and takes its own only when it is finished.
 pub struct Draft {
     path: PathBuf,
-    writer: BufWriter<File>,
+    writer: BufWriter<Box<dyn Write + Send>>,
     /// `None` for a device or a pipe, which is written directly.
     temporary: Option<(TempPath, PathBuf)>,
 }
@@ -84,16 +137,19 @@ fn write_failure(path: &Path, cause: &io::Error) -> Error {
 
 impl Draft {
     pub fn new(path: &Path) -> Result<Self> {
-        let start = || {
+        let start = || -> io::Result<(Box<dyn Write + Send>, _)> {
+            if CONFINED.load(Relaxed) {
+                return Ok((Box::new(io::sink()), None));
+            }
             let existing = fs::metadata(path).ok();
             if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-                return Ok((File::create(path)?, None));
+                return Ok((Box::new(File::create(path)?), None));
             }
             let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
             let (file, temporary) =
                 tempfile::Builder::new().make_in(folder_of(&target), |draft| File::create_new(draft))?.into_parts();
             existing.map(|metadata| file.set_permissions(metadata.permissions())).transpose()?;
-            Ok((file, Some((temporary, target))))
+            Ok((Box::new(file), Some((temporary, target))))
         };
         let (file, temporary) = start().map_err(|cause| write_failure(path, &cause))?;
         Ok(Self { path: path.to_owned(), writer: BufWriter::with_capacity(1 << 16, file), temporary })
@@ -145,5 +201,5 @@ pub fn companion(path: &Path, extension: &str) -> Option<PathBuf> {
     let stem =
         if path.extension().is_some_and(|last| last == "gz") { path.with_extension("") } else { path.to_owned() };
     let endings = [extension.to_owned(), format!("{extension}.gz"), extension.to_uppercase()];
-    endings.into_iter().map(|ending| stem.with_extension(ending)).find(|candidate| candidate.is_file())
+    endings.into_iter().map(|ending| stem.with_extension(ending)).find(|candidate| exists(candidate))
 }

@@ -1,8 +1,8 @@
-//! Interrupts and the memory budget. Long loops call [`check`]; large allocations call [`reserve`] first.
+//! Interrupts, and the budgets of memory and steps. Long loops call [`check`]; large allocations call [`reserve`] first.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicU64, Ordering::Relaxed};
 
 use mimalloc::MiMalloc;
 
@@ -15,6 +15,8 @@ const BATCH: isize = 1 << 20;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static OVER_BUDGET: AtomicBool = AtomicBool::new(false);
+static METERED: AtomicBool = AtomicBool::new(false);
+static STEPS_LEFT: AtomicU64 = AtomicU64::new(0);
 static IN_USE: AtomicIsize = AtomicIsize::new(0);
 static BUDGET: AtomicIsize = AtomicIsize::new((DEFAULT_MEMORY_GB * GB) as isize);
 
@@ -37,10 +39,26 @@ pub fn set_memory_budget(gigabytes: f64) {
     BUDGET.store((gigabytes * GB) as isize, Relaxed);
 }
 
-/// Fails if the user has interrupted, or memory has passed the budget.
+/// Runs `work` with a budget of steps, which is left at what remains. A step is a call of [`check`], or 256 bytes given
+/// to [`reserve`], so on one thread the count does not depend on the machine or its load.
+pub fn metered<T>(steps: &mut u64, work: impl FnOnce() -> T) -> T {
+    STEPS_LEFT.store(*steps, Relaxed);
+    METERED.store(true, Relaxed);
+    let outcome = work();
+    METERED.store(false, Relaxed);
+    *steps = STEPS_LEFT.load(Relaxed);
+    reset();
+    outcome
+}
+
+fn spend(steps: u64) {
+    STEPS_LEFT.store(STEPS_LEFT.load(Relaxed).saturating_sub(steps), Relaxed);
+}
+
+/// Fails if the user has interrupted, or a budget has run out.
 #[inline]
 pub fn check() -> Result<()> {
-    if INTERRUPTED.load(Relaxed) | OVER_BUDGET.load(Relaxed) { Err(stopped()) } else { Ok(()) }
+    if INTERRUPTED.load(Relaxed) | OVER_BUDGET.load(Relaxed) | METERED.load(Relaxed) { look_closer() } else { Ok(()) }
 }
 
 /// Fails unless `count` values of type `T` fit in what is left of the budget.
@@ -49,16 +67,24 @@ pub fn reserve<T>(count: usize) -> Result<()> {
     let bytes = count.saturating_mul(size_of::<T>());
     if bytes > BATCH as usize && bytes > (BUDGET.load(Relaxed) - IN_USE.load(Relaxed)).max(0) as usize {
         return Err(out_of_memory(&format!("this needs another {:.1} GB", count as f64 * size_of::<T>() as f64 / GB)));
+    } else if METERED.load(Relaxed) {
+        spend(bytes as u64 / 256);
     }
     Ok(())
 }
 
 #[cold]
-fn stopped() -> Error {
+fn look_closer() -> Result<()> {
+    spend(1);
     if INTERRUPTED.load(Relaxed) {
-        Error::new("interrupted").with_kind(ErrorKind::Interrupted)
+        Err(Error::new("interrupted").with_kind(ErrorKind::Interrupted))
+    } else if OVER_BUDGET.load(Relaxed) {
+        Err(out_of_memory("the values in use keep growing"))
+    } else if METERED.load(Relaxed) && STEPS_LEFT.load(Relaxed) == 0 {
+        Err(error!("this took more steps than are allowed"; "look for a loop that does not end")
+            .with_kind(ErrorKind::Exhausted))
     } else {
-        out_of_memory("the values in use keep growing")
+        Ok(())
     }
 }
 

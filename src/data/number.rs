@@ -41,7 +41,9 @@ pub fn with_exact<T>(x: f64, take: impl FnOnce(&str) -> T) -> T {
     if x.abs() < EXACT_INTEGERS && x as i64 as f64 == x {
         take(itoa::Buffer::new().format(x as i64))
     } else if x.is_finite() {
-        take(ryu::Buffer::new().format_finite(x).trim_end_matches(".0"))
+        let mut buffer = ryu::Buffer::new();
+        let text = buffer.format_finite(x);
+        take(text.strip_suffix(".0").unwrap_or(text))
     } else {
         take(&special(x).unwrap_or_default())
     }

@@ -25,6 +25,7 @@ fn render_one(block: &Block) -> Result<String> {
     Ok(match block {
         Block::Heading(text) => format!("<div><strong>{}</strong></div>", inert(text)),
         Block::Text(text) => format!("<pre style=\"margin:0.3em 0\">{}</pre>", escape(text)),
+        Block::Prose(text) => super::page::prose(text, None)?,
         Block::Note(text) => {
             format!(
                 "<div style=\"border-left:3px solid #e69f00;padding-left:0.6em;margin:0.4em 0\">{}</div>",

@@ -24,6 +24,8 @@ pub enum Block {
     Heading(String),
     /// Shown in a fixed-width font, with its line breaks.
     Text(String),
+    /// Markdown with mathematics. It may be a stranger's, so its pictures are not fetched.
+    Prose(String),
     Fields(Vec<(String, String)>),
     Table(Table),
     /// Something that the reader should know before trusting the rest.

@@ -24,15 +24,18 @@ pub fn document(title: &str, body: &str) -> String {
     )
 }
 
-/// Markdown as HTML. HTML in it stays text. Pictures are looked for in `folder`.
-pub fn prose(markdown: &str, folder: &Path) -> Result<String> {
+/// Markdown as HTML. HTML in it stays text. Pictures are looked for in `folder`, if there is one.
+pub fn prose(markdown: &str, folder: Option<&Path>) -> Result<String> {
     let convert = |event| {
         Ok(match event {
             Event::InlineMath(tex) => Event::InlineHtml(mathematics(&tex, DisplayMode::Inline).into()),
             Event::DisplayMath(tex) => Event::InlineHtml(mathematics(&tex, DisplayMode::Block).into()),
             Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
-            Event::Start(Tag::Image { link_type, dest_url, title, id }) if !dest_url.contains(':') => {
-                Event::Start(Tag::Image { link_type, dest_url: embedded(&folder.join(&*dest_url))?.into(), title, id })
+            Event::Start(Tag::Image { link_type, dest_url, title, id })
+                if !dest_url.contains(':') || folder.is_none() =>
+            {
+                let source = folder.map(|folder| embedded(&folder.join(&*dest_url))).transpose()?.unwrap_or_default();
+                Event::Start(Tag::Image { link_type, dest_url: source.into(), title, id })
             }
             Event::Start(Tag::Link { link_type, dest_url, title, id }) if !is_safe_link(&dest_url) => {
                 Event::Start(Tag::Link { link_type, dest_url: "".into(), title, id })

@@ -9,7 +9,7 @@ use crate::data::Table;
 /// With `whole`, long tables are not cut short.
 pub fn render(blocks: &[Block], whole: bool) -> String {
     let render_one = |block: &Block| match block {
-        Block::Heading(text) | Block::Text(text) => text.clone(),
+        Block::Heading(text) | Block::Text(text) | Block::Prose(text) => text.clone(),
         Block::Note(text) => format!("note: {text}"),
         Block::Table(table) => render_table(table, whole),
         Block::Figure(figure) => format!("<{}>", figure.describe()),

@@ -32,7 +32,7 @@ fn parsed<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
 
 pub fn read(name: &Path, notes: &mut Vec<String>) -> Result<Genotypes> {
     let (bed, ped) = (member(name, "bed"), member(name, "ped"));
-    if ped.is_file() && (!bed.is_file() || ["ped", "map"].contains(&&*files::extension(name))) {
+    if files::exists(&ped) && (!files::exists(&bed) || ["ped", "map"].contains(&&*files::extension(name))) {
         let variants = parsed(&member(name, "map"), |text| variant_list(text, false, notes))?;
         return parsed(&ped, |text| from_text(text, variants, notes));
     }

@@ -2,6 +2,7 @@
 
 mod convert;
 pub mod examples;
+mod homework;
 mod install;
 mod jupyter;
 mod lab;
@@ -57,6 +58,9 @@ enum Command {
     Convert(convert::Options),
     /// List the lessons, or copy them into a folder as scripts and notebooks
     Examples { folder: Option<PathBuf> },
+    /// Check, build, hand in and grade assignments
+    #[command(subcommand)]
+    Homework(homework::Command),
     /// Serve a Jupyter client
     #[command(hide = true)]
     Kernel {
@@ -84,6 +88,7 @@ pub fn main() -> ExitCode {
         Some(Command::Install(options)) => done(install::install(&options)),
         Some(Command::Convert(options)) => done(convert::convert(&options)),
         Some(Command::Examples { folder }) => done(examples::list_or_copy(folder.as_deref())),
+        Some(Command::Homework(command)) => done(homework::run(command)),
         Some(Command::Kernel { connection_file, .. }) => done(jupyter::serve(&connection_file)),
     };
     outcome.unwrap_or_else(|error| terminal::fail(&error, |colored| Sources::default().render(&error, colored)))

@@ -5,6 +5,7 @@ mod basics;
 mod collections;
 mod distributions;
 pub mod help;
+pub mod homework;
 mod iteration;
 mod linkage;
 mod math;
@@ -85,4 +86,5 @@ pub const TOPICS: &[Topic] = &[
         functions: &[population::disequilibrium::FUNCTIONS, population::haplotypes::FUNCTIONS],
     },
     Topic { name: "Association", functions: &[population::association::FUNCTIONS, population::pictures::FUNCTIONS] },
+    Topic { name: "Homework", functions: &[homework::author::FUNCTIONS, homework::student::FUNCTIONS] },
 ];

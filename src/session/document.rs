@@ -28,7 +28,7 @@ pub struct Located {
 }
 
 /// What follows the mark, if this line is one.
-fn mark(line: &str) -> Option<&str> {
+pub fn mark(line: &str) -> Option<&str> {
     let rest = line.strip_prefix("//")?.trim_start_matches(' ').strip_prefix("%%")?;
     (rest.is_empty() || rest.starts_with(char::is_whitespace)).then(|| rest.trim())
 }

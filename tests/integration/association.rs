@@ -192,3 +192,14 @@ fn power_follows_r_squared() {
     notebook.close("tag_power(7.848879 * 99, 0.02, #{ r2: 0.5, alpha: 0.05 })", &[0.8], 1e-5);
     notebook.close("tag_power(1000, 0.02, #{ r2: 0, alpha: 0.05 })", &[0.05], 1e-12);
 }
+
+/// In a small sample the full likelihood has a false peak where all variance is genetic.
+#[test]
+fn the_mixed_models_tests_agree_on_noise() {
+    let notebook = Notebook::with(
+        r#"set_seed(1); let g = simulate_genotypes(60, 1000); let k = relationship_matrix(g); let some = subset(g, #{ variants: 0..150 });
+        fn heights(t, test) { association(some, t, "trait ~ 1", #{ family: "gaussian", relationship: k, test: test }).table.minus_log10_p }
+        let excess = replicate(12, || { let t = simulate_trait(g); max(heights(t, "lrt") - heights(t, "wald")) });"#,
+    );
+    assert!(notebook.numbers("max(excess)")[0] < 1.5, "{:?}", notebook.numbers("excess"));
+}

@@ -267,3 +267,31 @@ fn the_scale_of_a_covariate_does_not_matter() {
     );
     notebook.close("logistic_beta(vast, #{})", &notebook.numbers("logistic_beta(t, #{})"), 1e-9);
 }
+
+#[test]
+fn codes_for_missing_are_known_wherever_a_column_comes_from() {
+    Notebook::with(STUDY).check(
+        r#"t.y[0] = -9; association(set_samples(g, select(t, ["IID", "y"])), select(t, "IID"), "y ~ 1", #{ family: "gaussian" }).n ==> 119
+        linear(derive(t, #{ site: rep(["-9", "a", "b"], 40) }), "age ~ site").covariates ==> ["siteb"]
+        linear(derive(t, #{ sex: rep([0, 1, 2], 40) }), "age ~ sex").n ==> 80
+        association(g, derive(t, #{ PC1: t.age }), "y ~ PC1", #{ family: "gaussian", pcs: pca(g, #{ components: 1 }) }) !! its own `PC1`"#,
+    );
+}
+
+#[test]
+fn chromosomes_keep_their_meaning_and_are_written_whole() {
+    let folder = Folder::new();
+    let rows = [
+        "23 1e+05 a A C GT 0/1 0/0",
+        "24 5 b A C GT 0/1 0/0",
+        "25 7 c A C GT 0/1 0/0",
+        "23 200000 d A C GT 0/1 0/0",
+        "27 5 e A C GT 0/1 0/0",
+    ];
+    reading(&folder, "cow.vcf", vcf("p q", &rows))
+        .check(r#"read_vcf(path).variants.chromosome ==> ["23", "24", "25", "23", "27"]"#);
+    reading(&folder, "own.vcf", vcf("p q", &rows[..4])).check(
+        r#"let g = read_vcf(path); write_plink(g, path + ".set"); read_plink(path + ".set").variants.id ==> ["a", "d", "b", "c"]
+        write_vcf(g, path); read_vcf(path).variants.id ==> ["c", "a", "d", "b"]"#,
+    );
+}

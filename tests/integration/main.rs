@@ -10,6 +10,7 @@ mod distributions;
 mod documents;
 mod fitting;
 mod genotype_files;
+mod homework;
 mod language;
 mod layers;
 mod lessons;

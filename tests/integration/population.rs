@@ -238,13 +238,24 @@ fn quality_control_finds_each_planted_fault() {
         let lost = to_map(report.removed_variants.id, report.removed_variants.filter);"#,
     );
     notebook.check(
-        r#"report.removed_samples.id ==> ["P11", "P41", "P31", "P21", "P301"]
-        report.removed_samples.filter ==> ["sample call rate", "sex", "heterozygosity", "relatives", "ancestry"]
+        r#"report.removed_samples.id ==> ["P41", "P11", "P31", "P21", "P301"]
+        report.removed_samples.filter ==> ["sex", "sample call rate", "heterozygosity", "relatives", "ancestry"]
         [lost.rs1, lost.rs2, lost.rs3, lost.rs5] ==> ["variant call rate", "Hardy-Weinberg", "minor allele frequency", "alleles"]
         "rs4" in report.genotypes.variants.id ==> true
         nrow(report.genotypes.variants) + nrow(report.removed_variants) ==> 4000
         check_alleles(g, reference).status[4..8] ==> ["mismatch", "flipped and swapped", "swapped", "absent"]
         check_alleles(genotypes(#{ v: [1] }, #{ allele: "a", other: "T" }), table(#{ CHROM: "chr1", POS: 1000, REF: "T", ALT: "A" })).status ==> ["ambiguous"]
         qc(g, #{ missing: 2 }) !! write 2% as 0.02"#,
+    );
+}
+
+#[test]
+fn quality_control_blames_the_right_side() {
+    Notebook::with("set_seed(1); let g = simulate_genotypes(40, 3000, #{ chromosomes: [1..=9, \"X\"], ld_kb: 1 });").check(
+        r#"qc(set_samples(g, #{ id: "P2", sex: "M" }), #{ heterozygosity: false }).removed_samples.filter ==> ["sex"]
+        let unsexed = qc(set_samples(g, #{ id: g.samples.id, sex: NA }), #{ hwe: 1e-4 }).removed_variants; any(unsexed.filter == "Hardy-Weinberg" & unsexed.chromosome == "X") ==> false
+        let m = dosages(g, 0..300); for row in 0..10 { m[row] = ifelse((0..300) < 240, NA, m[row]); } nrow(qc(genotypes(rename(table(m), #{ row: "id" }))).removed_samples) ==> 10
+        let named = set_samples(g, #{ id: g.samples.id[2..], father: 101..=138, mother: 201..=238 }); variant_stats(named)[0].n_alleles ==> 80
+        set_samples(g, #{ id: "P1", population: "new" }).samples.population[0..2] ==> ["new", "pop1"]"#,
     );
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 
 pub use columns::Decimal;
 pub use delimited::Separator;
-pub use write::to_csv;
+pub use write::{put_csv, write_csv};
 
 use crate::base::{Result, files};
 use crate::data::Table;

@@ -1,5 +1,8 @@
 //! CSV that reads back as it was written, and that a spreadsheet will not run.
 
+use std::path::Path;
+
+use crate::base::files::Draft;
 use crate::base::{Result, parallel};
 use crate::data::{Table, Vector, number};
 
@@ -17,8 +20,15 @@ pub(super) fn unguard(text: &str) -> &str {
     text.strip_prefix('\'').filter(|rest| is_formula(rest)).unwrap_or(text)
 }
 
-pub fn to_csv(table: &Table, delimiter: u8) -> Result<Vec<u8>> {
-    const ROWS: usize = 4096;
+pub fn write_csv(table: &Table, delimiter: u8, path: &Path) -> Result<()> {
+    let mut draft = Draft::new(path)?;
+    put_csv(table, delimiter, |part| draft.put(part))?;
+    draft.finish()
+}
+
+/// Hands the text to `put` a part at a time.
+pub fn put_csv(table: &Table, delimiter: u8, mut put: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    const ROWS: usize = 512;
     let failed = |cause: csv::Error| error!("cannot write the table: {cause}");
     let part = |&first: &usize| {
         let (mut writer, mut record) =
@@ -44,10 +54,8 @@ pub fn to_csv(table: &Table, delimiter: u8) -> Result<Vec<u8>> {
         }
         writer.into_inner().map_err(|cause| failed(cause.into_error().into()))
     };
-    Ok(parallel::map(
-        &(0..table.height().max(1)).step_by(ROWS).collect::<Vec<_>>(),
-        table.height() * table.width(),
-        part,
-    )?
-    .concat())
+    for batch in (0..table.height().max(1)).step_by(ROWS).collect::<Vec<_>>().chunks(16) {
+        parallel::map(batch, table.height() * table.width(), part)?.iter().try_for_each(|part| put(part))?;
+    }
+    Ok(())
 }

@@ -188,7 +188,7 @@ impl Reader {
                 .for_each(|person| tallies[person][usize::from(is_single(single, person))] += 1);
         }
         // Stray half calls at a few variants do not make a man.
-        let is_man = |&[two, one]: &[usize; 2]| one > two && 4 * one > on_x.len();
+        let is_man = |&[two, one]: &[usize; 2]| one > two && (self.census.half == 0 || 4 * one > on_x.len());
         let has_men = tallies.iter().any(is_man);
         let sexes: Vec<Option<Sex>> = tallies
             .iter()
@@ -221,6 +221,7 @@ impl Reader {
             "homozygous"
         };
         let remarks = [
+            (census.unmeasured > 0, format!("{} with no DP: kept", words::count(census.unmeasured, "call"))),
             (
                 census.multiallelic > 0,
                 format!(
@@ -231,7 +232,7 @@ impl Reader {
             (
                 men > 0,
                 format!(
-                    "the {men} people with one allele on the X were taken as male, and the {} where they have two as XY",
+                    "the {men} people with one allele on the X were taken as male, those with two as female, and the {} where the men have two as XY",
                     words::count(pseudoautosomal.len(), "variant")
                 ),
             ),

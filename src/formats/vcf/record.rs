@@ -18,6 +18,8 @@ pub struct Census {
     /// Calls with a depth of 0, and with one below the least allowed.
     pub no_reads: usize,
     pub shallow: usize,
+    /// Calls with no depth to hold against that.
+    pub unmeasured: usize,
 }
 
 impl Census {
@@ -30,6 +32,7 @@ impl Census {
         self.phased += more.phased;
         self.no_reads += more.no_reads;
         self.shallow += more.shallow;
+        self.unmeasured += more.unmeasured;
     }
 }
 
@@ -70,8 +73,8 @@ impl<'a> Record<'a> {
         };
         let fixed: Vec<&str> =
             str::from_utf8(&line[..end]).map_err(|_| error!("it is not UTF-8 text"))?.split('\t').collect();
-        let position =
-            fixed[1].parse::<u64>().map_err(|_| error!("`{}` is not a position", words::shorten(fixed[1], 30)))? as f64;
+        let position = fixed[1].parse::<f64>().ok().filter(|position| position.fract() == 0.0 && *position >= 0.0);
+        let position = position.ok_or_else(|| error!("`{}` is not a position", words::shorten(fixed[1], 30)))?;
         let (rows, stride) = (fixed[4].split(',').count(), ids.len().div_ceil(4));
         let census = Census {
             records: 1,
@@ -95,8 +98,11 @@ impl<'a> Record<'a> {
             bail!("its FORMAT is {}, which does not start with GT", fixed[8]; "only called genotypes are read, and not dosages");
         }
         let (text, depth_field) = (&line[end + 1..], fixed[8].split(':').position(|key| key == "DP"));
-        let done =
-            if rows == 1 && fixed[4] != "." && fixed[8] == "GT" { record.plain_calls(text, ids.len()) } else { 0 };
+        let done = if rows == 1 && fixed[4] != "." && fixed[8] == "GT" && options.least_depth == 0 {
+            record.plain_calls(text, ids.len())
+        } else {
+            0
+        };
         record.any_calls(&text[4 * done..], ids, done, depth_field, options.least_depth)?;
         // Phase within a set says nothing across sets.
         if record.census.phased == 0 || fixed[8].split(':').any(|key| key == "PS") {
@@ -189,6 +195,8 @@ impl<'a> Record<'a> {
                 self.census.no_reads += usize::from(depth == 0);
                 self.census.shallow += usize::from(depth < least_depth);
                 alleles = alleles.map(|allele| allele.filter(|_| depth >= least_depth));
+            } else {
+                self.census.unmeasured += usize::from(called > 0 && least_depth > 0);
             }
             if let [Some(only), None] | [None, Some(only)] = alleles {
                 self.single.resize(words_for(ids.len()), 0);

@@ -14,6 +14,8 @@ use crate::numeric::{random, special};
 
 /// About a second's work.
 const MOST_STEPS: u64 = 60_000_000;
+/// Within two standard deviations of the mode, the tails hold enough for a subtraction to lose only one digit.
+const CENTRAL: f64 = 2.0;
 const SHUFFLES: usize = 100_000;
 const MOST_SHUFFLED_COPIES: usize = 100_000;
 
@@ -144,7 +146,7 @@ impl Search {
         if whole_branch < -self.slack {
             self.rarer += whole_branch.exp();
         } else if let [common, rare] = *copies {
-            self.place_last_two(common, rare, weight);
+            self.place_last_two(common, rare, weight, whole_branch);
         } else if let [others @ .., last] = copies {
             self.place_heterozygotes(others, 0, *last, weight);
         }
@@ -167,43 +169,62 @@ impl Search {
         }
     }
 
-    /// The weight falls on both sides of the expected number of heterozygotes, so each walk can stop early.
-    fn place_last_two(&mut self, a: usize, b: usize, weight: f64) {
+    /// The weight falls on both sides of the expected number of heterozygotes, so each walk can stop early. If few
+    /// tables are likelier than the one seen, it is quicker to take those from the `whole` than to add up the tails.
+    fn place_last_two(&mut self, a: usize, b: usize, weight: f64, whole: f64) {
         let most = a.min(b);
         let expected = (a as f64 * b as f64 / (a + b).max(1) as f64) as usize;
         let middle = expected + (most - expected) % 2;
-        self.walk([a, b], weight, middle, (most + 2 - middle) / 2, true);
-        self.walk([a, b], weight, middle.saturating_sub(2), middle / 2, false);
+        let is_central = self.ln_relative([a, b], weight, middle) < CENTRAL;
+        let above = self.walk([a, b], weight, middle, (most + 2 - middle) / 2, true, is_central);
+        let below = self.walk([a, b], weight, middle.saturating_sub(2), middle / 2, false, is_central);
+        let [rarer, tied, likelier] = [0, 1, 2].map(|kind| above[kind] + below[kind]);
+        self.tied += tied;
+        self.rarer += if is_central { (whole.exp() - likelier - tied).max(0.0) } else { rarer };
     }
 
-    /// Over so many tables from the one with `first` heterozygotes, each with two more or two fewer than the last. Those
-    /// that are likelier than the one seen are passed by bisection, and each of the rest follows from the one before.
-    fn walk(&mut self, [a, b]: [usize; 2], weight: f64, first: usize, tables: usize, rises: bool) {
+    /// The log weight of the table with `count` heterozygotes, less that of the one seen.
+    fn ln_relative(&self, [a, b]: [usize; 2], weight: f64, count: usize) -> f64 {
+        let homozygotes = self.ln_factorial((a - count) / 2) + self.ln_factorial((b - count) / 2);
+        weight + self.ln_weight(count, true) - homozygotes - self.observed
+    }
+
+    /// Over so many tables from the one with `first` heterozygotes, each with two more or two fewer than the last. Gives
+    /// the weights of those that are rarer than the one seen, tied with it and likelier. A central walk ends where the
+    /// rarer ones begin, and any other passes the likelier ones by bisection.
+    fn walk(
+        &mut self,
+        [a, b]: [usize; 2],
+        weight: f64,
+        first: usize,
+        tables: usize,
+        rises: bool,
+        is_central: bool,
+    ) -> [f64; 3] {
         let count = |index: usize| if rises { first + 2 * index } else { first - 2 * index };
-        let relative = |count: usize| {
-            weight + self.ln_weight(count, true)
-                - self.ln_factorial((a - count) / 2)
-                - self.ln_factorial((b - count) / 2)
-                - self.observed
-        };
-        // The very first may lie just short of the mode.
-        let (mut from, mut to) = (0, if tables > 0 && relative(first) > self.slack { tables } else { 0 });
+        let relative = |count: usize| self.ln_relative([a, b], weight, count);
+        let (mut from, mut to) = (0, if is_central { 0 } else { tables });
         while from < to {
             let middle = (from + to) / 2;
             (from, to) = if relative(count(middle)) > self.slack { (middle + 1, to) } else { (from, middle) };
         }
         if from == tables {
-            return;
+            return [0.0; 3];
         }
-        let (mut term, mut rarer, mut taken) = (relative(count(from)).exp(), 0.0, 0);
+        let (mut term, mut taken) = (relative(count(from)).exp(), 0);
+        let ([mut rarer, mut tied, mut likelier], least) =
+            ([0.0; 3], if is_central { 1.0 - self.slack } else { 1e-14 });
         // The two kinds of homozygote, and the heterozygotes.
         let [mut x, mut y, mut z] =
             [(a - count(from)) / 2, (b - count(from)) / 2, count(from)].map(|count| count as f64);
-        while taken < tables - from && term > 1e-14 {
+        // The very first may lie just short of the mode.
+        while taken < tables - from && (term >= least || taken == 0) {
             if term < 1.0 - self.slack {
                 rarer += term;
             } else if term <= 1.0 + self.slack {
-                self.tied += 1.0;
+                tied += 1.0;
+            } else {
+                likelier += term;
             }
             term *= if rises {
                 4.0 * x * y / ((z + 1.0) * (z + 2.0))
@@ -213,8 +234,8 @@ impl Search {
             [x, y, z] = if rises { [x - 1.0, y - 1.0, z + 2.0] } else { [x + 1.0, y + 1.0, z - 2.0] };
             taken += 1;
         }
-        self.rarer += rarer;
         self.steps_left = self.steps_left.saturating_sub(taken as u64 + 1);
+        [rarer, tied, likelier]
     }
 
     /// Uses a stream of its own, so that the test gives the same answer each time and leaves the user's alone.

@@ -54,12 +54,20 @@ impl Counts {
 pub struct Group {
     mask: Vec<u64>,
     size: u32,
+    /// Those of them who count on the X, if not all do.
+    on_x: Option<Box<Self>>,
 }
 
 impl Group {
     pub fn new(calls: &Calls, people: impl IntoIterator<Item = usize>) -> Self {
         let mask = mask_of(calls.people(), people);
-        Self { size: mask.iter().map(|word| word.count_ones()).sum(), mask }
+        Self { size: mask.iter().map(|word| word.count_ones()).sum(), mask, on_x: None }
+    }
+
+    /// For tests, which on the X leave out those of unknown sex.
+    pub fn sexed(calls: &Calls, people: &[usize]) -> Self {
+        let known = Self::new(calls, people.iter().copied().filter(|&person| calls.sexes[person].is_some()));
+        Self { on_x: Some(known.into()), ..Self::new(calls, people.iter().copied()) }
     }
 
     pub fn everyone(calls: &Calls) -> Self {
@@ -68,11 +76,15 @@ impl Group {
 
     /// The controls, and the cases.
     pub fn by_status(calls: &Calls, status: &[Option<bool>]) -> [Self; 2] {
-        [false, true]
-            .map(|is_case| Self::new(calls, (0..status.len()).filter(|&person| status[person] == Some(is_case))))
+        [false, true].map(|is_case| {
+            Self::sexed(calls, &(0..status.len()).filter(|&person| status[person] == Some(is_case)).collect::<Vec<_>>())
+        })
     }
 
     pub fn count(&self, calls: &Calls, variant: usize, row: &Row) -> Counts {
+        if let Some(known) = self.on_x.as_ref().filter(|_| calls.ploidy[variant] == Ploidy::X) {
+            return known.count(calls, variant, row);
+        }
         let [absent, haploid, diploid] = calls.copies_held(variant);
         let (mut counts, mut size) =
             (Counts { diploid: row.count([&self.mask, diploid]), ..Counts::default() }, self.size);

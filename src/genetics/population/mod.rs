@@ -138,10 +138,13 @@ impl Variants {
 /// One spelling for each chromosome: no "chr", and PLINK's 23 to 26 by name.
 pub fn chromosome_name(text: &str) -> String {
     let name = super::study::Marker::chromosome_name(text);
-    [("24", "Y"), ("25", "XY"), ("PAR1", "XY"), ("PAR2", "XY"), ("26", "MT"), ("M", "MT")]
-        .iter()
-        .find(|pair| pair.0 == name)
-        .map_or(name, |pair| pair.1.to_owned())
+    match name.split('.').next().unwrap_or_default() {
+        "NC_000023" => "X".to_owned(),
+        "24" | "NC_000024" => "Y".to_owned(),
+        "25" | "PAR1" | "PAR2" => "XY".to_owned(),
+        "26" | "M" | "NC_012920" => "MT".to_owned(),
+        _ => name,
+    }
 }
 
 /// A key that puts numbered chromosomes first.
@@ -181,6 +184,20 @@ impl Genotypes {
         Self { calls: self.calls.with_variants(kept), variants: self.variants.take(kept), ..self.clone() }
     }
 
+    /// With each chromosome's variants together, as other programs need. With `joins_x`, the X and its pseudoautosomal
+    /// ends are one, in order of position.
+    pub fn contiguous(&self, joins_x: bool) -> Self {
+        let (mut first, variants) = (HashMap::default(), &self.variants);
+        let key = |variant: usize| match variants.chromosome(variant) {
+            "X" | "XY" if joins_x => (*first.entry("X").or_insert(variant), variants.positions[variant] as i64),
+            name => (*first.entry(name).or_insert(variant), 0),
+        };
+        let (keys, mut order): (Vec<_>, Vec<usize>) =
+            ((0..variants.ids.len()).map(key).collect(), (0..variants.ids.len()).collect());
+        order.sort_by_key(|&variant| keys[variant]);
+        if keys.is_sorted() { self.clone() } else { self.with_variants(&order) }
+    }
+
     pub fn with_samples(&self, kept: &[usize]) -> Self {
         let samples = Arc::new(kept.iter().map(|&sample| self.samples[sample].clone()).collect());
         Self { calls: self.calls.with_samples(kept), samples, data: self.data.take(kept), ..self.clone() }
@@ -192,11 +209,26 @@ impl Genotypes {
         Self { calls, samples: samples.into(), data, ..self.clone() }
     }
 
-    /// Those with no parent named, or everyone if that leaves no one.
+    /// Those with no parent named. If they are too few to stand for the rest, it is those with no parent among the
+    /// genotyped, and of brothers and sisters just the first.
     pub fn founders(&self) -> Vec<usize> {
+        let (everyone, mut couples) = (0..self.samples.len(), foldhash::HashSet::default());
         let founders: Vec<usize> =
-            (0..self.samples.len()).filter(|&sample| self.samples[sample].parents == [None, None]).collect();
-        if founders.is_empty() { (0..self.samples.len()).collect() } else { founders }
+            everyone.clone().filter(|&person| self.samples[person].parents == [None, None]).collect();
+        if founders.len() >= 50 || 4 * founders.len() >= self.samples.len() {
+            return founders;
+        }
+        let typed: foldhash::HashSet<[&str; 2]> =
+            self.samples.iter().map(|sample| [&*sample.family, &*sample.id]).collect();
+        let is_first = |&person: &usize| {
+            let Sample { family, parents, .. } = &self.samples[person];
+            *parents == [None, None]
+                || (!parents.iter().flatten().any(|parent| typed.contains(&[&**family, &**parent]))
+                    && couples.insert((family, parents)))
+        };
+        Some(everyone.clone().filter(is_first).collect::<Vec<_>>())
+            .filter(|first| !first.is_empty())
+            .unwrap_or_else(|| everyone.collect())
     }
 
     /// Each person's id or, if some id is in two families, `family:id`.

@@ -15,7 +15,7 @@ use crate::genetics::alleles::exact::TwoAlleles;
 const FEWEST_VARIANTS: usize = 1000;
 const FEWEST_ON_X: usize = 100;
 const COMMON: f64 = 0.05;
-/// So that a few failed variants do not count against everyone.
+/// So that a few failed variants do not count against everyone. If over a tenth fail, the fault may be in the people.
 const FAILED_VARIANT: f64 = 0.2;
 pub const SEX_LIMITS: [f64; 2] = [0.2, 0.8];
 
@@ -53,15 +53,15 @@ pub struct Control {
     pub notes: Vec<String>,
 }
 
-/// The exact test of each variant. On the X it also tests that men and women have the same frequencies.
+/// The exact test of each variant, or NaN if no one diploid is called. On the X it also tests that men and women have the same frequencies.
 pub fn hwe_p_values(counts: &[Counts], people: usize, mid_p: bool) -> Result<Vec<f64>> {
     let test = TwoAlleles::new(2 * people);
     let run = |counts: &[Counts]| {
         let mut test = test.clone();
         Ok(counts
             .iter()
-            .map(|counts| test.of(counts.diploid, counts.haploid))
-            .map(|exact| if mid_p { exact.mid_p } else { exact.p_value })
+            .map(|counts| (counts.diploid != [0; 3]).then(|| test.of(counts.diploid, counts.haploid)))
+            .map(|exact| exact.map_or(f64::NAN, |exact| if mid_p { exact.mid_p } else { exact.p_value }))
             .collect::<Vec<_>>())
     };
     Ok(parallel::map(&counts.chunks(2048).collect::<Vec<_>>(), 100 * counts.len(), |counts| run(counts))?.concat())
@@ -151,7 +151,9 @@ impl Control {
     fn call_rates(&mut self, thresholds: &Thresholds) -> Result<()> {
         if let Some(most) = thresholds.sample_missing {
             let rates = self.missing_rates()?;
-            let working: Vec<usize> = (0..rates.len()).filter(|&variant| rates[variant] <= FAILED_VARIANT).collect();
+            let are_few = 10 * rates.iter().filter(|&&rate| rate > FAILED_VARIANT).count() <= rates.len();
+            let working: Vec<usize> =
+                (0..rates.len()).filter(|&variant| !are_few || rates[variant] <= FAILED_VARIANT).collect();
             let rates = counts::missing_by_person(&self.genotypes.calls.with_variants(&working))?
                 .iter()
                 .map(|&[missing, due]| f64::from(missing) / f64::from(due))
@@ -275,8 +277,7 @@ impl Control {
                 status.as_ref().is_some_and(|status| tested.iter().any(|&person| status[person] == Some(false)));
             tested
                 .retain(|&person| !has_controls || status.as_ref().is_some_and(|status| status[person] == Some(false)));
-            let p_values =
-                hwe_p_values(&Group::new(calls, tested.iter().copied()).counts(calls)?, calls.people(), false)?;
+            let p_values = hwe_p_values(&Group::sexed(calls, &tested).counts(calls)?, calls.people(), false)?;
             let step = step("Hardy-Weinberg", false, "p", p_values, [Some(least), None]);
             self.apply(Step {
                 rule: format!(
@@ -314,8 +315,9 @@ impl Control {
                 ..step("alleles", false, "", Vec::new(), [None; 2])
             })?;
         }
-        control.call_rates(thresholds)?;
+        // Sex goes first, since the heterozygous calls of a woman who is recorded as a man count as missing.
         thresholds.sex.then(|| control.sex()).transpose()?;
+        control.call_rates(thresholds)?;
         thresholds.mendel.map(|most| control.mendel(most)).transpose()?;
         if [thresholds.heterozygosity, thresholds.kinship, thresholds.ancestry].iter().any(Option::is_some) {
             control.people(thresholds)?;

@@ -33,8 +33,9 @@ impl Pair {
 
     /// The robust estimator for people of different families (Manichaikul and others 2010).
     pub fn king(&self) -> f64 {
-        0.5 - (4.0 * f64::from(self.ibs0) + f64::from(self.ibs()[1]))
-            / (4.0 * f64::from(self.heterozygous[0].min(self.heterozygous[1])))
+        let heterozygous =
+            Some(self.heterozygous[0].min(self.heterozygous[1])).filter(|&count| count > 0).map_or(f64::NAN, f64::from);
+        0.5 - (4.0 * f64::from(self.ibs0) + f64::from(self.ibs()[1])) / (4.0 * heterozygous)
     }
 }
 

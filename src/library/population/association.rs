@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use nalgebra::DMatrix;
 
-use super::checks::by_status;
+use super::checks::{by_status, note_unsexed};
 use super::pictures::Scan;
 use super::traits::{Analysis, Status, Traits};
 use super::{column, or_missing};
@@ -96,6 +96,7 @@ functions! {
     /// > tdt(g, #{ traits: simulate_trait(g, #{ effects: #{ rs5: 2 }, prevalence: 0.5 }), status: "trait" })
     fn tdt(genotypes: Rc<Genotypes>; exact: bool = false, status: Status) using runtime {
         let (affected, mut trios, calls) = (status.affected(runtime, &genotypes)?, genotypes.trios(), &genotypes.calls);
+        note_unsexed(runtime, calls);
         trios.retain(|trio| affected[trio[0]] == Some(true));
         if trios.is_empty() {
             bail!("no affected person has both parents among the genotyped");
@@ -245,14 +246,8 @@ fn regress(runtime: &Runtime, genotypes: &Genotypes, design: &Design, model: Mod
         notes.extend((count > 0).then(|| format!("{} {fate}", words::count(count, "variant"))));
     }
     if design.calls.ploidy.contains(&Ploidy::X) {
-        let unknown = design.calls.sexes.iter().filter(|sex| sex.is_none()).count();
         notes.push(format!("on the X, men are coded 0/{} and sex is a covariate", design.haploid_dose));
-        (unknown > 0).then(|| {
-            runtime.note(format!(
-                "the X is tested without the {} of unknown sex; give it with `set_samples`",
-                words::count(unknown, "person")
-            ))
-        });
+        note_unsexed(runtime, &design.calls);
     }
     let kind = match model {
         Model::Linear => "Linear regression",

@@ -13,7 +13,7 @@ use crate::genetics::population::association::tables;
 use crate::genetics::population::counts::{self, Counts, Group, Homozygosity};
 use crate::genetics::population::quality::{SEX_LIMITS, hwe_p_values};
 use crate::genetics::population::strand::Agreement;
-use crate::genetics::population::{Genotypes, Ploidy, chromosome_name, trios};
+use crate::genetics::population::{Calls, Genotypes, Ploidy, chromosome_name, trios};
 use crate::script::{Record, Runtime};
 
 functions! {
@@ -23,11 +23,13 @@ functions! {
     /// > variant_stats(simulate_genotypes(200, 4))
     fn variant_stats(genotypes: Rc<Genotypes>; founders: bool = true, mid_p: bool = false) using runtime {
         founders.then(|| note_founders(runtime, &genotypes));
+        note_unsexed(runtime, &genotypes.calls);
         let (calls, counted) = (&genotypes.calls, if founders { genotypes.founders() } else { (0..genotypes.samples.len()).collect() });
         let (everyone, all, p_values) = runtime.watch(|| {
             let everyone = Group::everyone(calls).counts(calls)?;
-            let some = (counted.len() < calls.people()).then(|| Group::new(calls, counted).counts(calls)).transpose()?;
-            let p_values = hwe_p_values(some.as_ref().unwrap_or(&everyone), calls.people(), mid_p)?;
+            let some = (counted.len() < calls.people()).then(|| Group::new(calls, counted.iter().copied()).counts(calls)).transpose()?;
+            let sexed = has_unsexed_x(calls).then(|| Group::sexed(calls, &counted).counts(calls)).transpose()?;
+            let p_values = hwe_p_values(sexed.as_ref().or(some.as_ref()).unwrap_or(&everyone), calls.people(), mid_p)?;
             Ok((everyone, some, p_values))
         })?;
         let counts = all.as_ref().unwrap_or(&everyone);
@@ -35,8 +37,8 @@ functions! {
         genotypes.variants.table([
             ("frequency", column(counts, Counts::frequency)),
             ("missing", column(&everyone, Counts::missing_rate)),
-            ("hwe_p", p_values.into()),
-            ("maf", column(counts, Counts::minor_frequency)),
+            ("hwe_p", column(&p_values, |p| *p)),
+            ("maf", column(counts, |counts| if counts.called() == 0 { f64::NAN } else { counts.minor_frequency() })),
             ("count", column(counts, |counts| counts.alleles()[1])),
             ("n_alleles", column(counts, |counts| counts.alleles().iter().sum())),
             ("n_missing", column(&everyone, |counts| counts.missing.into())),
@@ -92,6 +94,17 @@ functions! {
     }
 }
 
+fn has_unsexed_x(calls: &Calls) -> bool {
+    calls.sexes.contains(&None) && calls.ploidy.contains(&Ploidy::X)
+}
+
+pub fn note_unsexed(runtime: &Runtime, calls: &Calls) {
+    if has_unsexed_x(calls) {
+        let unknown = words::count(calls.sexes.iter().filter(|sex| sex.is_none()).count(), "person");
+        runtime.note(format!("tests on the X leave out the {unknown} of unknown sex; give it with `set_samples`"));
+    }
+}
+
 /// `f` of the controls' and the cases' counts at each variant.
 pub fn by_status<T: Send>(
     runtime: &Runtime,
@@ -100,6 +113,7 @@ pub fn by_status<T: Send>(
     f: impl Fn(&[Counts; 2]) -> T + Sync,
 ) -> Result<Vec<T>> {
     let calls = &genotypes.calls;
+    note_unsexed(runtime, calls);
     let groups = Group::by_status(calls, &status.require(runtime, genotypes)?);
     runtime.watch(|| calls.each(|variant, row| Ok(f(&groups.each_ref().map(|group| group.count(calls, variant, row))))))
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use crate::base::Result;
+use crate::data::Vector;
 use crate::formats::plink;
 use crate::formats::vcf::{self, HalfCalls};
 use crate::genetics::population::Genotypes;
@@ -41,14 +42,20 @@ functions! {
         Map::zip(["samples", "records", "multiallelic", "filtered", "missing", "half", "phased", "no_reads"], counts)
     }
 
-    /// Writes `NAME.bed`, `.bim` and `.fam`, with the counted allele in column 5. These files cannot hold phase.
+    /// Writes `NAME.bed`, `.bim` and `.fam`, with the counted allele in column 5. These files cannot hold phase. Here and
+    /// in a VCF, the variants of a chromosome that is listed in several stretches are brought together.
     /// > write_plink(simulate_genotypes(20, 100), "cohort");
-    fn write_plink(genotypes: Rc<Genotypes>, name: PathBuf) { plink::write(&genotypes, &name)? }
+    fn write_plink(genotypes: Rc<Genotypes>, name: PathBuf) using runtime {
+        if genotypes.data.find("phenotype").is_some_and(|column| matches!(column, Vector::Numbers(_)) && column.without_missing().labels().iter().all(|code| code == "0" || code == "1")) {
+            runtime.note("the phenotype holds only 0 and 1, which PLINK reads as unknown and control; true and false are written as 2 and 1");
+        }
+        plink::write(&genotypes.contiguous(false), &name)?
+    }
 
     /// Writes a VCF with the counted allele as ALT, in BGZF if the name ends in .gz. It cannot hold parents or phenotypes.
     /// > write_vcf(simulate_genotypes(20, 100), "cohort.vcf.gz");
     fn write_vcf(genotypes: Rc<Genotypes>, path: PathBuf) using runtime {
-        let genotypes = &*genotypes;
+        let genotypes = &genotypes.contiguous(true);
         runtime.watch(|| vcf::write(genotypes, &path))?
     }
 }

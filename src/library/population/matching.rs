@@ -62,7 +62,7 @@ impl Matching {
             }
         }
         if let Some(id) = repeated(&theirs) {
-            bail!("person {id} has several rows in the table"; "keep one row for each person");
+            bail!("person {id} has several rows in the table"; "keep one row for each person; if ids such as 1.10 were read as numbers, read them with `text`");
         }
         let mut places: HashMap<&String, usize> =
             theirs.iter().zip(0..).filter(|&(_, row)| !ids.is_missing(row)).collect();

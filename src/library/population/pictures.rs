@@ -59,12 +59,25 @@ functions! {
 
 /// The positions of the highest, in order.
 fn best(heights: &[f64], count: usize) -> Vec<usize> {
-    let mut kept = Vec::new();
+    let mut kept = Vec::<usize>::new();
     for variant in (0..heights.len()).filter(|&variant| !heights[variant].is_nan()) {
+        if kept.len() == count && kept.last().is_none_or(|&lowest| heights[lowest] >= heights[variant]) {
+            continue;
+        }
         kept.insert(kept.partition_point(|&other: &usize| heights[other] >= heights[variant]), variant);
         kept.truncate(count);
     }
     kept
+}
+
+/// A crowd is drawn faintly, so the highest few of its points are drawn again.
+fn points(chart: Chart, x: Vec<f64>, y: Numbers, color: Color) -> Chart {
+    let top = best(&y, if y.len() > 2000 { 40 } else { 0 });
+    let again = Mark::Points {
+        x: top.iter().map(|&point| x[point]).collect::<Vec<_>>().into(),
+        y: top.iter().map(|&point| y[point]).collect::<Vec<_>>().into(),
+    };
+    chart.with(Mark::Points { x: x.into(), y }.colored(color)).with(again.colored(color))
 }
 
 fn qq(heights: &[f64], inflation: f64) -> Result<Chart> {
@@ -81,12 +94,9 @@ fn qq(heights: &[f64], inflation: f64) -> Result<Chart> {
             .map(|&rank| -Distribution::Beta { a: rank, b: count + 1.0 - rank }.quantile(0.025, upper).log10());
         Mark::line(ranks.iter().map(|&rank| expected(rank)).collect(), limits.collect()).colored(Color::hex(0xbbbbbb))
     };
-    let points = Mark::Points {
-        x: (1..=observed.len()).map(|rank| expected(rank as f64)).collect::<Vec<_>>().into(),
-        y: observed,
-    };
     let chart = Chart::new(format!("QQ plot, inflation {inflation:.3}"), "expected −log10 p", "observed −log10 p");
-    Ok(chart.with(edge(false)).with(edge(true)).with(Mark::Sloped { intercept: 0.0, slope: 1.0 }).with(points))
+    let chart = chart.with(edge(false)).with(edge(true)).with(Mark::Sloped { intercept: 0.0, slope: 1.0 });
+    Ok(points(chart, (1..=observed.len()).map(|rank| expected(rank as f64)).collect(), observed, Color::series(0)))
 }
 
 impl Scan {
@@ -158,11 +168,11 @@ impl Scan {
             }
         }
         chart.width = Some(860.0);
-        let layers = sides
+        let chart = sides
             .into_iter()
             .zip([0, 5])
-            .map(|((x, y), color)| Mark::Points { x: x.into(), y: y.into() }.colored(Color::series(color)));
-        layers.fold(chart, Chart::with).with(Mark::Horizontal(-GENOME_WIDE.log10()))
+            .fold(chart, |chart, ((x, y), color)| points(chart, x, y.into(), Color::series(color)));
+        chart.with(Mark::Horizontal(-GENOME_WIDE.log10()))
     }
 
     fn region(&self, lead: usize, reach: f64) -> Result<Chart> {

@@ -37,7 +37,7 @@ impl Argument for Threshold {
 
 functions! {
     /// Quality control. In order, it removes: variants whose alleles are not those of a `reference` (see `check_alleles`);
-    /// people and then variants with too many calls missing; people whose X shows the other `sex`; variants with Mendelian
+    /// people whose X shows the other `sex`; people and then variants with too many calls missing; variants with Mendelian
     /// errors in over this share of trios; people so many SDs out in `heterozygosity`; one of each pair above this
     /// `kinship`; people so many SDs out in `ancestry`; and variants that fail the tests of `differential` missingness or of
     /// Hardy-Weinberg in controls, or are rarer than `maf`. `false` switches a filter off. The `status` is a column of
@@ -109,10 +109,10 @@ fn report(runtime: &Runtime, before: &Genotypes, Control { genotypes, steps, not
     };
     let figures = steps
         .iter()
-        .filter(|step| step.values.iter().any(|value| value.is_finite()))
+        .filter(|step| step.values.iter().any(|value| value.is_finite() && *value != 0.0))
         .map(|step| picture(runtime, step))
         .collect::<Result<Vec<_>>>()?;
-    let (has_pictures, panels) = (!figures.is_empty(), Figure::Panels { columns: figures.len().clamp(1, 2), figures });
+    let (has_pictures, panels) = (!figures.is_empty(), Figure::Panels { columns: figures.len().clamp(1, 3), figures });
     let sizes = |f: fn(&Genotypes) -> usize| format!("{} of {}", f(&genotypes), f(before));
     let record = Record::new("quality report", "Quality control")
         .show(Block::fields([

@@ -6,6 +6,7 @@ use super::matching::Matching;
 use super::relatives::Components;
 use crate::base::{Result, words};
 use crate::data::{Cell, NA, Table, Vector};
+use crate::genetics::pedigree::Role;
 use crate::genetics::pedigree::coding::StatusCoding;
 use crate::genetics::population::Genotypes;
 use crate::library::regression::formula::{self, Formula};
@@ -137,8 +138,18 @@ pub struct Analysis {
 impl Traits {
     /// PLINK's -9 is missing if it stands apart from the real values. Among them it could be either.
     fn without_sentinels(&self, runtime: &Runtime, name: &str, column: &Vector) -> Result<Vector> {
-        let Vector::Numbers(values) = column else { return Ok(column.clone()) };
-        let codes = self.missing.as_ref().map_or(&[SENTINEL][..], |codes| codes);
+        let mut codes = self.missing.as_ref().map_or(vec![SENTINEL], |codes| codes.to_vec());
+        let has = |code: f64| column.cells().any(|cell| cell == Cell::Number(code));
+        if Role::of(name) == Some(Role::Sex) && [0.0, 1.0, 2.0].into_iter().all(has) {
+            codes.push(0.0);
+        } else if has(SENTINEL) && !codes.is_empty() && !codes.contains(&SENTINEL) {
+            runtime.note(format!("`{name}` has -9, which is not in `missing`, and was kept as a value"));
+        }
+        let is_code =
+            |cell: &Cell| matches!(cell, Cell::Text(text) if text.parse().is_ok_and(|number| codes.contains(&number)));
+        let Vector::Numbers(values) = column else {
+            return Vector::from_cells(column.cells().map(|cell| if is_code(&cell) { Cell::Missing } else { cell }));
+        };
         let count = values.iter().filter(|value| codes.contains(value)).count();
         if count > 0
             && self.missing.is_none()
@@ -172,10 +183,8 @@ impl Traits {
                 || (text.contains(name) && !name.chars().all(char::is_alphanumeric))
         };
         let has_dot = text.split(['~', '+']).any(|term| term.trim() == ".");
-        let is_identifier = |name: &str| {
-            crate::genetics::pedigree::Role::of(name).is_some_and(|role| role.is_identifier())
-                || self.id.as_deref() == Some(name)
-        };
+        let is_identifier =
+            |name: &str| Role::of(name).is_some_and(|role| role.is_identifier()) || self.id.as_deref() == Some(name);
         for (name, column) in
             traits.columns().filter(|column| is_wanted(column.0) || (has_dot && !is_identifier(column.0)))
         {
@@ -183,7 +192,7 @@ impl Traits {
         }
         own.columns()
             .filter(|column| is_wanted(column.0) && traits.find(column.0).is_none())
-            .try_for_each(|(name, column)| table.set_column(name, column.clone()))?;
+            .try_for_each(|(name, column)| table.set_column(name, self.without_sentinels(runtime, name, column)?))?;
         // Without the unused columns, a slip in the formula would get no hint.
         traits.columns().filter(|column| !has_dot && !is_wanted(column.0)).try_for_each(|(name, column)| {
             if table.find(name).is_none() { table.set_column(name, column.take(rows)) } else { Ok(()) }
@@ -211,6 +220,9 @@ impl Traits {
                 &Record::held_by::<Components>(pcs).ok_or_else(|| error!("`pcs` must be the result of `pca`"))?.0;
             let places = Matching::new(runtime, &genotypes.with_samples(&matched), scores, Some("id"))?.rows;
             for (name, column) in scores.columns().filter(|column| column.0.starts_with("PC")) {
+                if traits.find(name).is_some() && formula::mentions(&text, name) {
+                    bail!("the formula has its own `{name}`, and `pcs` would add another"; "use one or the other");
+                }
                 table.set_column(name, column.gather(places.iter().copied()))?;
                 text += &format!(" + {name}");
             }

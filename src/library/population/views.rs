@@ -36,12 +36,15 @@ functions! {
     }
 
     /// The genotypes with more said of their people, from a table that is matched by id. Its `sex`, `father` and `mother`
-    /// replace theirs, and its other columns join `samples`.
+    /// replace theirs, and its other columns join `samples`. Those who are not in it stay as they were.
     /// > set_samples(genotypes(#{ id: ["ann", "bo"], rs1: [0, 2] }), #{ id: ["bo", "ann"], sex: ["M", "F"] }).samples
     #[returns_copy]
     fn set_samples(genotypes: Rc<Genotypes>, table: Value; id: Option<String>) using runtime {
         let table = tables::build(&table)?;
-        described(&genotypes, &table, &Matching::new(runtime, &genotypes, &table, id.as_deref())?)?
+        let changed = described(&genotypes, &table, &Matching::new(runtime, &genotypes, &table, id.as_deref())?)?;
+        let lost = missing_on_x(&changed)?.saturating_sub(missing_on_x(&genotypes)?);
+        (lost > 0).then(|| runtime.note(format!("{lost} heterozygous calls of men on the X now count as missing; see `sex_check`")));
+        changed
     }
 
     /// The genotypes with their variants in order along the genome.
@@ -84,7 +87,9 @@ impl Part {
         let (mut kept, variants) = (chosen_variants(genotypes, self.variants.as_ref())?, &genotypes.variants);
         kept.sort_unstable();
         kept.dedup();
-        match chromosomes.map(|names| names.0.iter().map(|name| chromosome_name(name)).collect::<Vec<_>>()) {
+        match chromosomes
+            .map(|names| names.0.iter().flat_map(|name| [chromosome_name(name), name.clone()]).collect::<Vec<_>>())
+        {
             Some(wanted) => kept.retain(|&variant| wanted.iter().any(|name| name == variants.chromosome(variant))),
             None if self.range.is_some() && variants.chromosomes.windows(2).any(|pair| pair[0] != pair[1]) => {
                 bail!("a `range` needs a `chromosome`")
@@ -166,6 +171,11 @@ fn from_copies(table: &Table, details: [Option<Vector>; 4]) -> Result<Genotypes>
     )
 }
 
+fn missing_on_x(genotypes: &Genotypes) -> Result<usize> {
+    let on_x = genotypes.calls.with_variants(&genotypes.calls.of_ploidy(crate::genetics::population::Ploidy::X));
+    Ok(on_x.each(|_, row| Ok(row.missing().count()))?.into_iter().sum())
+}
+
 fn described(genotypes: &Genotypes, table: &Table, matching: &Matching) -> Result<Genotypes> {
     let (mut samples, mut data) = (genotypes.samples.to_vec(), genotypes.data.clone());
     let roles = [Role::Sex, Role::Father, Role::Mother, Role::Family].map(|role| role_column(table, role));
@@ -188,9 +198,13 @@ fn described(genotypes: &Genotypes, table: &Table, matching: &Matching) -> Resul
             && !name.eq_ignore_ascii_case("id")
             && roles.iter().flatten().all(|role| role.0 != name)
     };
-    table
-        .columns()
-        .filter(|column| is_data(column.0))
-        .try_for_each(|(name, column)| data.set_column(name, column.gather(matching.rows.iter().copied())))?;
+    table.columns().filter(|column| is_data(column.0)).try_for_each(|(name, column)| {
+        let (new, old) = (column.gather(matching.rows.iter().copied()), genotypes.data.find(name));
+        let value = |person: usize| old.filter(|_| matching.rows[person].is_none()).unwrap_or(&new).get(person);
+        data.set_column(
+            name,
+            Vector::from_cells((0..new.len()).map(value)).map_err(|error| error.within(format_args!("`{name}`")))?,
+        )
+    })?;
     Ok(genotypes.described(samples, data))
 }

@@ -80,7 +80,7 @@ functions! {
         if matches!(path.extension().and_then(|end| end.to_str()), Some("xlsx" | "xls" | "gz")) {
             bail!("it writes plain text, not {}", path.display(); "end the name in .csv or .tsv");
         }
-        files::write(&path, &table::to_csv(&super::build(&table)?, delimiter)?)?
+        table::write_csv(&super::build(&table)?, delimiter, &path)?
     }
 
     /// The whole of a text file.

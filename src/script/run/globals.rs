@@ -32,6 +32,10 @@ pub struct Global {
 #[derive(Default)]
 pub struct Globals(RefCell<IndexMap<String, Rc<Global>>>);
 
+/// Every variable and function as they were at one moment. Values copy on write, so it costs little.
+#[derive(Clone)]
+pub struct Snapshot(Vec<(Option<Value>, Option<Function>, bool)>);
+
 impl Global {
     pub fn is_defined(&self) -> bool {
         self.value.borrow().is_some() || self.function.borrow().is_some()
@@ -89,6 +93,33 @@ impl Runtime {
 
     pub fn variable(&self, name: &str) -> Option<Value> {
         self.globals.0.borrow().get(name)?.value.borrow().clone()
+    }
+
+    pub fn define(&self, name: &str, value: Value) {
+        self.global("", name).define(value, false);
+    }
+
+    /// A variable or function of the user's own.
+    pub fn definition(&self, name: &str) -> Option<Value> {
+        self.globals.0.borrow().get(name).filter(|global| global.is_defined())?.get()
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        let globals = self.globals.0.borrow();
+        Snapshot(
+            globals
+                .values()
+                .map(|global| (global.value.borrow().clone(), global.function.borrow().clone(), global.constant.get()))
+                .collect(),
+        )
+    }
+
+    pub fn restore(&self, snapshot: &Snapshot) {
+        for (index, global) in self.globals.0.borrow().values().enumerate() {
+            let (value, function, constant) = snapshot.0.get(index).cloned().unwrap_or_default();
+            (_, _, _) =
+                (global.value.replace(value), global.function.replace(function), global.constant.replace(constant));
+        }
     }
 
     /// What the name means at the top level: a variable, a function or a constant.

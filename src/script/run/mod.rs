@@ -8,6 +8,7 @@ mod lower;
 mod node;
 mod purity;
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::{Rc, Weak};
@@ -18,7 +19,7 @@ use foldhash::HashMap;
 use rhai::Engine;
 
 pub use function::Function;
-pub use globals::CONSTANTS;
+pub use globals::{CONSTANTS, Snapshot};
 
 use super::output::{Channel, Sink, Ticker};
 use super::syntax::{self, Sources};
@@ -47,6 +48,7 @@ pub struct Runtime {
     thrown: RefCell<Value>,
     /// The script being run, then the files that are being imported from it.
     files: RefCell<Vec<PathBuf>>,
+    attachments: RefCell<Vec<Rc<dyn Any>>>,
 }
 
 impl Runtime {
@@ -68,6 +70,7 @@ impl Runtime {
             call_depth: Cell::new(0),
             thrown: RefCell::default(),
             files: RefCell::default(),
+            attachments: RefCell::default(),
         })
     }
 
@@ -127,6 +130,16 @@ impl Runtime {
     /// For values that call back into scripts, and that this runtime's variables may hold.
     pub fn downgrade(&self) -> Weak<Self> {
         self.itself.clone()
+    }
+
+    /// This runtime's one value of a type, for library functions that remember something between calls.
+    pub fn attachment<T: Any + Default>(&self) -> Rc<T> {
+        let found = self.attachments.borrow().iter().find_map(|attached| attached.clone().downcast().ok());
+        found.unwrap_or_else(|| {
+            let made = Rc::<T>::default();
+            self.attachments.borrow_mut().push(made.clone());
+            made
+        })
     }
 
     /// Imports are looked for beside this file.

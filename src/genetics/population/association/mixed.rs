@@ -138,11 +138,16 @@ impl Rotated {
             Finding::wald(called, &fit.coefficients.as_slice()[first..], covariance, Some(fit.residual_df));
         finding.ln_p[0] = match self.test {
             Test::Wald => finding.ln_p[0],
-            Test::LikelihoodRatio => ln_p_value(
-                (2.0 * (full.climb(self.null.share, self.curvature)?.ln_likelihood - self.null.ln_likelihood)).max(0.0),
-                terms,
-                None,
-            ),
+            Test::LikelihoodRatio => {
+                // If the variant's fit has climbed to another peak, the null must be given the same chance.
+                let wide = full.climb(self.null.share, self.curvature)?;
+                let there = self.components.model(&self.components.none, Criterion::Full).at(wide.share)?;
+                ln_p_value(
+                    (2.0 * (wide.ln_likelihood - there.ln_likelihood.max(self.null.ln_likelihood))).max(0.0),
+                    terms,
+                    None,
+                )
+            }
             Test::Score => {
                 let explained = 1.0 - full.at(self.null.share)?.residual_squares / self.null.residual_squares;
                 ln_p_value(self.components.rows as f64 * explained.max(0.0), terms, Some(fit.residual_df))
