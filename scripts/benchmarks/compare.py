@@ -3,6 +3,7 @@
 import sys
 
 import grading
+import hand_written
 import interactive
 import multipoint
 import population
@@ -10,7 +11,7 @@ import segregation
 import two_point
 import workloads
 
-MODULES = (interactive, workloads, segregation, two_point, multipoint, population, grading)
+MODULES = (interactive, workloads, hand_written, segregation, two_point, multipoint, population, grading)
 GROUPS = {module.__name__: module.rows for module in MODULES}
 
 if __name__ == "__main__":

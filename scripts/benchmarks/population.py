@@ -4,6 +4,7 @@ Both sides read the same files and write their results, and the results must agr
 
 import math
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -225,15 +226,36 @@ def mixed_rows(folder: Path) -> Iterator[Row]:
         yield Row(f"Mixed model, `{data}`", own.seconds, "GEMMA", theirs.seconds, 3)
 
 
+def haplotype_loglik(table: Path, raw: Path) -> float:
+    """The log-likelihood of our frequencies, by summing over each person's pairs of haplotypes."""
+    header, *people = (line.split()[6:] for line in raw.read_text().splitlines())
+    found = [line.split(",") for line in table.read_text().splitlines()[1:]]
+    bits = [
+        (
+            sum((own == name[-1]) << at for at, (own, name) in enumerate(zip(row[0], header, strict=False))),
+            float(row[1]),
+        )
+        for row in found
+    ]
+    total = 0.0
+    for calls, count in Counter(tuple(person[: len(found[0][0])]) for person in people).items():
+        none, one, two = (sum((call == copies) << at for at, call in enumerate(calls)) for copies in "012")
+        fitting = [(each & one, share) for each, share in bits if each & (none | two) == two]
+        total += count * math.log(sum(p * q for a, p in fitting for b, q in fitting if a ^ b == one))
+    return total
+
+
 def haplotype_rows(folder: Path) -> Iterator[Row]:
     """Each side times its own fit alone."""
     for data, snps in ((data, snps) for snps in (8, 12) for data in BOTH):
         ours = f'let g = read_plink("{data}"); let t = clock(); let h = haplotype_em(g, 0..{snps});'
-        runs = [script(ours + "print(clock() - t, h.loglik)", folder) for _ in range(3)]
+        runs = [script(ours + 'print(clock() - t, h.loglik); write_csv(h.table, "out.csv");', folder) for _ in range(3)]
         own = sorted([float(word) for word in each.output.split()] for each in runs)[1]
         peer = run(["Rscript", "-e", HAPLO_EM.format(data=data, snps=snps).replace("\n", ";")], folder)
         seconds, loglik = map(float, peer.output.split())
-        if not loglik - 0.01 <= own[1] <= loglik + 5:
+        require_close("haplotypes", [own[1]], [haplotype_loglik(folder / "out.csv", folder / f"{data}.raw")], 1e-6)
+        # haplo.em drops unlikely pairs as it goes, so it can stop short of the maximum.
+        if own[1] < loglik - 0.01:
             raise SystemExit(f"{snps} SNPs of {data}: the log-likelihood is {own[1]}, and haplo.em's is {loglik}")
         yield Row(f"Haplotypes of {snps} SNPs, `{data}`", own[0], "haplo.em", seconds, 10)
 

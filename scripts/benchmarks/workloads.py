@@ -6,6 +6,8 @@ from harness import HERE, Row, baselines, punnett, run, side_by_side
 
 # Each script's workload in scripts.R, the target, and how far the two answers may differ, given their own seeds.
 WORKLOADS = {
+    "em_loop": ("em_loop", 2, 1e-6),
+    "drift": ("drift", 2, 0.04),
     "fdr_simulation": ("fdr_simulation", 2, 3.0),
     "mixture_fit": ("mixture_fit", 5, 0.06),
     "mixture_loop": ("mixture_fit", 1, 0.06),

@@ -154,6 +154,9 @@ impl Roster {
         let (_, column) = named
             .ok_or_else(|| error!("{} has no column of ids", path.display(); "head one `id`, `student` or `email`"))?;
         let ids: Vec<String> = column.labels().iter().map(|id| id.trim().to_owned()).collect();
+        if ids.is_empty() {
+            bail!("{} lists no students", path.display(); "give each a row under the header");
+        }
         for (row, id) in ids.iter().enumerate() {
             if column.is_missing(row)
                 || id.is_empty()

@@ -96,6 +96,14 @@ functions! {
         ])?
     }
 
+    /// The statements of a function that are not compiled, and so run several times more slowly: each `switch` and `try`,
+    /// with all that is inside it. To ask about a loop, put it in a closure.
+    /// > slow_parts(|x| switch x { 0 => "aa", _ => "A-" })
+    fn slow_parts(f: crate::script::Function) using runtime {
+        let parts = f.interpreted_parts().iter().map(|(span, keyword)| format!("`{keyword}` at {}", runtime.locate(*span)));
+        parts.collect::<Vec<String>>()
+    }
+
     /// Seconds on a steady clock. Subtract two readings to time something.
     /// > let start = clock();
     /// > clock() - start >= 0

@@ -68,7 +68,7 @@ macro_rules! specialised {
             })*
             #[allow(unreachable_patterns)]
             other => {
-                let $constant = || other;
+                let $constant = move || other;
                 $body
             }
         }

@@ -225,6 +225,10 @@ impl Declaration {
         let Signature { parameters, options } = self.signature();
         let required = parameters.iter().take_while(|parameter| parameter.need == Need::Required).count();
         let open_ended = parameters.last().is_some_and(|parameter| parameter.need == Need::Rest);
+        let fits = arguments.len() >= required && (open_ended || arguments.len() <= parameters.len());
+        if fits && !matches!(arguments.last(), Some(Value::Map(_))) {
+            return Ok(Call { positional: arguments, options: None });
+        }
         let takes_options = !options.is_empty() || (parameters.len() > required && !open_ended);
         let call = match arguments.split_last() {
             Some((Value::Map(map), positional))

@@ -36,7 +36,6 @@ impl Session {
     pub fn guarded<T>(&self, work: impl FnOnce(&Runtime) -> Result<T>) -> Result<T> {
         let outcome = stacker::maybe_grow(STACK / 2, STACK, || catch_unwind(AssertUnwindSafe(|| work(&self.runtime))));
         outcome.unwrap_or_else(|panic| {
-            self.runtime.recover();
             let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             Err(error!("internal error: {}", cause.unwrap_or("unknown"); "this is a fault in Punnett; please report it with the code that led to it"))
         })

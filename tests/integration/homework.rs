@@ -273,6 +273,14 @@ fn no_work_is_lost_to_a_slip_or_a_files_name() {
 }
 
 #[test]
+fn an_empty_roster_is_refused() {
+    let folder = class();
+    folder.write("roster.csv", "id,name\n");
+    let error = folder.fails(&["homework", "build", "hw.rhai", "--out", "built", "--roster", "roster.csv"]);
+    assert!(error.contains("lists no students"), "{error}");
+}
+
+#[test]
 fn a_part_that_outlasts_its_time_costs_only_itself() {
     let folder = class();
     folder.write("hw.rhai", ASSIGNMENT.replace("steps: 200000", "steps: 1e15, seconds: 2"));

@@ -3,6 +3,7 @@
 mod alleles;
 mod association;
 mod command_line;
+mod compiled;
 mod data;
 mod declarations;
 mod derivatives;

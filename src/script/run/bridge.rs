@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::rc::{Rc, Weak};
 
-use rhai::{Caches, CustomExpr, Dynamic, Engine, EvalAltResult, EvalContext, Expr, Position, Scope};
+use rhai::{Caches, CustomExpr, Dynamic, Engine, EvalAltResult, EvalContext, Expr, Position, Scope, Stmt, StmtBlock};
 
 use super::Runtime;
+use super::compiled::Compiled;
 use super::node::{Node, Purpose};
 use crate::base::{Error, Result, limits};
 use crate::data::number;
@@ -26,6 +27,17 @@ pub enum Completion {
 #[derive(Clone)]
 pub struct Embedded(pub Rc<Node>, pub Purpose);
 
+impl Embedded {
+    pub fn of(expression: &Expr) -> Self {
+        let Expr::Custom(custom, _) = expression else { unreachable!("lowering embeds every expression") };
+        custom.state.clone_cast()
+    }
+}
+
+pub fn block_of(statements: Vec<Stmt>) -> StmtBlock {
+    StmtBlock::new(statements, Position::NONE, Position::NONE)
+}
+
 /// What a `for` loop goes through.
 #[derive(Clone)]
 struct Items(Rc<RefCell<dyn Iterator<Item = Dynamic>>>);
@@ -43,7 +55,6 @@ pub fn engine(runtime: Weak<Runtime>) -> Engine {
     let mut engine = Engine::new_raw();
     syntax::configure(&mut engine);
     engine.register_iterator::<Items>();
-    engine.on_progress(|_| limits::check().err().map(Dynamic::from));
     engine.register_custom_syntax_with_state_raw(
         NODE,
         |_, _, _| Ok(None),
@@ -110,6 +121,15 @@ impl From<Error> for Escape {
     }
 }
 
+pub fn to_error(escape: EvalAltResult) -> Error {
+    match escape {
+        EvalAltResult::ErrorRuntime(error, _) | EvalAltResult::ErrorTerminated(error, _) => {
+            error.try_cast().unwrap_or_else(|| error!("`throw` was given nothing to throw"))
+        }
+        other => Error::new(other.to_string()),
+    }
+}
+
 /// Rhai hashes a `switch` value in its own types.
 fn switch_key(value: &Value) -> Dynamic {
     match value {
@@ -135,38 +155,43 @@ impl Runtime {
             Purpose::Value => to_dynamic(value),
             Purpose::Condition => truth(&value)?.into(),
             Purpose::SwitchKey => switch_key(&value),
-            Purpose::Items { counted: true } if matches!(value, Value::Map(_)) => {
-                bail!("the second name of a `for` is the position, not the map's value"; "write `for key in m {{ let value = m[key]; .. }}`")
-            }
-            Purpose::Items { .. } => {
-                let items = value.visit()?;
-                let mut ticker = self.ticker("for", items.len());
-                let counted = items.enumerate().map(move |(done, item)| {
-                    ticker.reach(done);
-                    to_dynamic(item)
-                });
-                Dynamic::from(Items(Rc::new(RefCell::new(counted))))
+            Purpose::Items { counted } => {
+                Dynamic::from(Items(Rc::new(RefCell::new(self.loop_items(&value, counted)?.map(to_dynamic)))))
             }
         })
     }
 
-    pub(super) fn run_statement(&self, node: &Node) -> Result<Completion> {
-        self.run_in(&mut Scope::new(), node)
+    pub(super) fn loop_items(&self, value: &Value, counted: bool) -> Result<impl Iterator<Item = Value> + use<>> {
+        if counted && matches!(value, Value::Map(_)) {
+            bail!("the second name of a `for` is the position, not the map's value"; "write `for key in m {{ let value = m[key]; .. }}`")
+        }
+        let items = value.visit()?;
+        let mut ticker = self.ticker("for", items.len());
+        Ok(items.enumerate().map(move |(done, item)| {
+            ticker.reach(done);
+            item
+        }))
     }
 
-    pub(super) fn run_in(&self, scope: &mut Scope, node: &Node) -> Result<Completion> {
+    pub(super) fn run_statement(&self, node: &Node) -> Result<Completion> {
+        limits::check()?;
+        if self.is_compiling.get() {
+            Compiled::new(node, Vec::new()).run(self, Vec::new())
+        } else {
+            self.interpret(&mut Scope::new(), node)
+        }
+    }
+
+    pub(super) fn evaluate_in(&self, scope: &mut Scope, node: &Node) -> Result<Value, Escape> {
         let (mut state, mut caches) = (self.engine.new_global_runtime_state(), Caches::new());
-        let escape =
-            match self.evaluate(node, &mut EvalContext::new(&self.engine, &mut state, &mut caches, scope, None)) {
-                Ok(value) => return Ok(Completion::Value(value)),
-                Err(escape) => *escape,
-            };
-        match escape {
-            EvalAltResult::Return(value, _) => Ok(Completion::Return(to_value(&value))),
-            EvalAltResult::ErrorRuntime(error, _) | EvalAltResult::ErrorTerminated(error, _) => {
-                Err(error.try_cast().unwrap_or_else(|| error!("`throw` was given nothing to throw")))
-            }
-            other => Err(Error::new(other.to_string())),
+        self.evaluate(node, &mut EvalContext::new(&self.engine, &mut state, &mut caches, scope, None))
+    }
+
+    pub(super) fn interpret(&self, scope: &mut Scope, node: &Node) -> Result<Completion> {
+        match self.evaluate_in(scope, node).map_err(|escape| *escape) {
+            Ok(value) => Ok(Completion::Value(value)),
+            Err(EvalAltResult::Return(value, _)) => Ok(Completion::Return(to_value(&value))),
+            Err(other) => Err(to_error(other)),
         }
     }
 }

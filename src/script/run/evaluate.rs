@@ -1,23 +1,22 @@
 //! Evaluates a node, left to right, in the scope of the Rhai statement that holds it.
 
-use std::rc::Rc;
-
 use rhai::{Dynamic, EvalContext, Expression};
 use smallvec::SmallVec;
 
 use super::Runtime;
 use super::bridge::{self, Escape};
-use super::function::{Closure, Function};
+use super::function::Function;
 use super::globals::Global;
 use super::node::{Callee, Kind, Node, Variable};
 use crate::base::{Error, ErrorKind, Result, Span, limits};
+use crate::data::Label;
 use crate::numeric::arithmetic::Elementary;
 use crate::numeric::autodiff;
 use crate::script::value::access::{self, Change};
 use crate::script::value::operators::{self, truth};
 use crate::script::{Map, Value};
 
-type Values = SmallVec<[Value; 4]>;
+pub(super) type Values = SmallVec<[Value; 4]>;
 
 fn local(context: &EvalContext, name: &str) -> Value {
     context.scope().get(name).map_or(Value::Unit, bridge::to_value)
@@ -44,10 +43,7 @@ impl Runtime {
                 operator.apply(&self.evaluate(&operands[0], context)?, &self.evaluate(&operands[1], context)?)
             }
             Kind::Index { operands, lenient } => self.index(operands, *lenient, context)?,
-            Kind::Property { base, name, lenient } => match self.evaluate(base, context)? {
-                base if *lenient && access::is_absent(&base, &name.clone().into()) => Ok(Value::Unit),
-                base => access::property(&base, name),
-            },
+            Kind::Property { base, name, lenient } => read_property(&self.evaluate(base, context)?, name, *lenient),
             Kind::Call { callee, arguments, unused } => {
                 let arguments = self.evaluate_all(arguments, context)?;
                 self.call_named(callee, &arguments, *unused, node.span, context)
@@ -58,12 +54,12 @@ impl Runtime {
                     Variable::Global(global) => self.change_global(global, &path, *how, value),
                     Variable::Local(name) => {
                         let slot = context.scope_mut().get_mut(name).expect("lowering found it in scope");
-                        self.permit_change(slot)
-                            .and_then(|()| bridge::update(slot, |target| access::change(target, &path, *how, value)))
+                        self.change_local(slot, &path, *how, value)
                     }
                 }
                 .map(Value::from)
             }
+            Kind::Tick => limits::check().map(Value::from),
             _ => self.evaluate_rarer(node, context)?,
         };
         outcome.map_err(|error| error.at(node.span).into())
@@ -84,7 +80,7 @@ impl Runtime {
             Kind::Coalesce(operands) => {
                 let mut value = Value::Unit;
                 for operand in operands {
-                    if matches!(value, Value::Unit) || value.is_na() {
+                    if is_nothing(&value) {
                         value = self.evaluate(operand, context)?;
                     }
                 }
@@ -99,28 +95,13 @@ impl Runtime {
                     self.share(slot);
                     slot.clone()
                 };
-                Function::Script(Rc::new(Closure {
-                    captured: code.captures.iter().map(share).collect(),
-                    code: code.clone(),
-                }))
-                .into()
-            }
-            Kind::Define { global, constant, .. } if global.preset.take() => {
-                global.constant.set(*constant);
-                Value::Unit
+                Function::closure(code.clone(), code.captures.iter().map(share).collect()).into()
             }
             Kind::Define { global, value, constant } => {
-                global.define(self.evaluate(value, context)?, *constant);
-                Value::Unit
+                global.declare(*constant, || self.evaluate(value, context))?.into()
             }
             Kind::Discard(statement) => return Ok(self.discard(&self.evaluate(statement, context)?).map(Value::from)),
-            Kind::Throw(value) => {
-                let value = self.evaluate(value, context)?;
-                let error =
-                    value.to_text().map_or_else(|error| error, |text| Error::new(text).with_kind(ErrorKind::Thrown));
-                self.thrown.replace(value);
-                return Ok(Err(error));
-            }
+            Kind::Throw(value) => return Ok(Err(self.throw(self.evaluate(value, context)?))),
             Kind::Attempt => {
                 autodiff::spoil("it uses `try`");
                 Value::Unit
@@ -134,6 +115,12 @@ impl Runtime {
             }
             _ => unreachable!("`evaluate` handles the other kinds"),
         }))
+    }
+
+    pub(super) fn throw(&self, value: Value) -> Error {
+        let error = value.to_text().map_or_else(|error| error, |text| Error::new(text).with_kind(ErrorKind::Thrown));
+        self.thrown.replace(value);
+        error
     }
 
     /// What was thrown, or else a map with the error's message and hint.
@@ -172,8 +159,7 @@ impl Runtime {
             }
             _ => self.evaluate(base, context)?,
         };
-        let index = self.evaluate(index, context)?;
-        Ok(if lenient && access::is_absent(&value, &index) { Ok(Value::Unit) } else { access::index(&value, &index) })
+        Ok(read_index(&value, &self.evaluate(index, context)?, lenient))
     }
 
     fn call_named(
@@ -225,6 +211,11 @@ impl Runtime {
         Some(self.call(&function, arguments).map_err(|error| error.called_from(span)))
     }
 
+    pub(super) fn change_local(&self, slot: &mut Dynamic, path: &[Value], how: Change, value: Value) -> Result<()> {
+        self.permit_change(slot)?;
+        bridge::update(slot, |target| access::change(target, path, how, value))
+    }
+
     pub(super) fn change_global(&self, global: &Global, path: &[Value], how: Change, value: Value) -> Result<()> {
         super::purity::refuse_outside_change()?;
         let name = &global.name;
@@ -238,6 +229,30 @@ impl Runtime {
             bail!("there is no variable `{name}` to assign to"; "make it with `let {name} = ...;`");
         }
         Err(error!("unknown variable `{name}`"; "give it a value first, with `let {name} = ...;`"))
+    }
+}
+
+/// Whether `??` goes on to its next operand.
+#[inline]
+pub(super) fn is_nothing(value: &Value) -> bool {
+    matches!(value, Value::Unit) || value.is_na()
+}
+
+#[inline]
+pub(super) fn read_index(value: &Value, index: &Value, lenient: bool) -> Result<Value> {
+    match (value, index) {
+        (Value::Map(map), Value::Text(key)) if let Some(found) = map.find(key) => Ok(found.clone()),
+        _ if lenient && access::is_absent(value, index) => Ok(Value::Unit),
+        _ => access::index(value, index),
+    }
+}
+
+#[inline]
+pub(super) fn read_property(value: &Value, name: &Label, lenient: bool) -> Result<Value> {
+    if lenient && access::is_absent(value, &name.clone().into()) {
+        Ok(Value::Unit)
+    } else {
+        access::property(value, name)
     }
 }
 

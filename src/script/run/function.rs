@@ -1,17 +1,20 @@
 //! Functions as values, and calling them.
 
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 use rhai::{Dynamic, ImmutableString, Scope};
 
 use super::Runtime;
-use super::bridge::{self, Completion};
+use super::bridge::Completion;
+use super::compiled::{Compiled, Slot};
 use super::node::Node;
-use crate::base::{ErrorKind, Result, words};
+use crate::base::{ErrorKind, Result, Span, words};
 use crate::script::value::drop_deep;
 use crate::script::{Declaration, Value};
 
 const DEEPEST_CALL: usize = 5000;
+const USUAL_LOCALS: usize = 6;
 /// Room for the deepest expression that one call can hold.
 const STACK_RESERVE: usize = 16 << 20;
 
@@ -27,6 +30,18 @@ pub struct Code {
     /// The local variables of the surrounding code that the body uses.
     pub captures: Vec<ImmutableString>,
     pub body: Node,
+    pub compiled: OnceCell<Compiled>,
+}
+
+impl Code {
+    fn locals(&self) -> impl Iterator<Item = &ImmutableString> {
+        self.captures.iter().chain(&self.parameters)
+    }
+
+    #[inline]
+    pub(super) fn compiled(&self) -> &Compiled {
+        self.compiled.get_or_init(|| Compiled::new(&self.body, self.locals().cloned().collect()))
+    }
 }
 
 pub struct Closure {
@@ -42,6 +57,15 @@ impl Drop for Closure {
 }
 
 impl Function {
+    pub(super) fn closure(code: Rc<Code>, captured: Vec<Dynamic>) -> Self {
+        Self::Script(Rc::new(Closure { code, captured }))
+    }
+
+    /// The place and keyword of each statement in it that Rhai's interpreter runs.
+    pub fn interpreted_parts(&self) -> &[(Span, &'static str)] {
+        if let Self::Script(closure) = self { &closure.code.compiled().interpreted } else { &[] }
+    }
+
     pub fn signature(&self) -> String {
         match self {
             Self::Builtin(declaration) => declaration.usage(),
@@ -55,6 +79,14 @@ impl Function {
     /// How many arguments a function written in a script takes.
     pub fn arity(&self) -> Option<usize> {
         if let Self::Script(closure) = self { Some(closure.code.parameters.len()) } else { None }
+    }
+}
+
+pub struct OpenCall<'a>(&'a Cell<usize>);
+
+impl Drop for OpenCall<'_> {
+    fn drop(&mut self) {
+        self.0.set(self.0.get() - 1);
     }
 }
 
@@ -75,21 +107,31 @@ impl Runtime {
         }
     }
 
-    fn call_script(&self, Closure { code, captured }: &Closure, arguments: &[Value]) -> Result<Value> {
+    /// Counts a call in, until what it gives is dropped.
+    #[inline]
+    pub(super) fn begin_call(&self) -> Result<OpenCall<'_>> {
         let depth = self.call_depth.get();
         if depth >= DEEPEST_CALL || stacker::remaining_stack().is_some_and(|left| left < STACK_RESERVE) {
             let error = error!("the recursion is more than {depth} calls deep"; "check that it has a case that stops it, or write a loop");
             return Err(error.with_kind(ErrorKind::Exhausted));
         }
         crate::base::limits::check()?;
-        let mut scope = Scope::new();
-        let values = captured.iter().cloned().chain(arguments.iter().cloned().map(bridge::to_dynamic));
-        for (name, value) in code.captures.iter().chain(&code.parameters).zip(values) {
-            scope.push_dynamic(name.as_str(), value);
-        }
         self.call_depth.set(depth + 1);
-        let outcome = self.run_in(&mut scope, &code.body);
-        self.call_depth.set(depth);
+        Ok(OpenCall(&self.call_depth))
+    }
+
+    fn call_script(&self, Closure { code, captured }: &Closure, arguments: &[Value]) -> Result<Value> {
+        let _call = self.begin_call()?;
+        let mut slots = Vec::with_capacity(captured.len() + arguments.len() + USUAL_LOCALS);
+        slots.extend(captured.iter().cloned().map(Slot::Shared));
+        slots.extend(arguments.iter().cloned().map(Slot::Own));
+        let outcome = if self.is_compiling.get() {
+            code.compiled().run(self, slots)
+        } else {
+            let mut scope = Scope::new();
+            code.locals().zip(slots).for_each(|(name, slot)| _ = scope.push_dynamic(name.as_str(), slot.into()));
+            self.interpret(&mut scope, &code.body)
+        };
         outcome.map(|(Completion::Value(value) | Completion::Return(value))| value)
     }
 }

@@ -49,6 +49,16 @@ impl Global {
         self.constant.set(constant);
     }
 
+    /// A top-level `let`, which is passed over once if the command line has given the value.
+    pub fn declare<E>(&self, constant: bool, value: impl FnOnce() -> Result<Value, E>) -> Result<(), E> {
+        if self.preset.take() {
+            self.constant.set(constant);
+        } else {
+            self.define(value()?, constant);
+        }
+        Ok(())
+    }
+
     pub fn define_function(&self, function: Function) {
         self.value.borrow_mut().take_if(|value| matches!(value, Value::Function(_)));
         self.function.replace(Some(function));

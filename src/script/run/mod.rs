@@ -1,6 +1,7 @@
 //! Runs code: the engine, the top-level variables and the functions.
 
 mod bridge;
+mod compiled;
 mod evaluate;
 mod function;
 mod globals;
@@ -44,6 +45,8 @@ pub struct Runtime {
     channel: Rc<Channel>,
     stream: RefCell<Stream>,
     call_depth: Cell<usize>,
+    /// Without it Rhai runs every statement, which gives the same results slowly.
+    pub is_compiling: Cell<bool>,
     /// The value of the last `throw`, for the `catch` that receives its error.
     thrown: RefCell<Value>,
     /// The script being run, then the files that are being imported from it.
@@ -68,6 +71,7 @@ impl Runtime {
             channel: Channel::new(sink),
             stream: RefCell::new(random::unseeded()),
             call_depth: Cell::new(0),
+            is_compiling: Cell::new(std::env::var_os("PUNNETT_INTERPRET").is_none()),
             thrown: RefCell::default(),
             files: RefCell::default(),
             attachments: RefCell::default(),
@@ -155,6 +159,17 @@ impl Runtime {
         self.sources.borrow().render(error, colored)
     }
 
+    /// As `file:line`.
+    pub fn locate(&self, span: Span) -> String {
+        let sources = self.sources.borrow();
+        let source = sources.get(span);
+        format!(
+            "{}:{}",
+            source.name,
+            1 + source.text.bytes().take(span.start as usize).filter(|&byte| byte == b'\n').count()
+        )
+    }
+
     pub fn compile(&self, code: Span) -> Result<Program> {
         self.compile_in(code, "")
     }
@@ -205,10 +220,5 @@ impl Runtime {
         let outcome = self.compile_in(code, prefix).and_then(|program| self.run(&program));
         self.files.borrow_mut().pop();
         outcome.map(drop)
-    }
-
-    /// Clears what a panic may have left behind.
-    pub fn recover(&self) {
-        self.call_depth.set(0);
     }
 }

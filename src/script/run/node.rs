@@ -24,6 +24,7 @@ pub enum Variable {
 }
 
 /// The function that a name stands for: a local variable if it holds one, and otherwise the global meaning.
+#[derive(Clone)]
 pub struct Callee {
     pub local: Option<ImmutableString>,
     pub global: Rc<Global>,
@@ -79,6 +80,8 @@ pub enum Kind {
     /// A statement whose value nothing receives.
     Discard(Box<Node>),
     Throw(Box<Node>),
+    /// Opens the body of a loop, to count a step and look for an interrupt.
+    Tick,
     /// Opens a `try`, whose errors a recording would not raise.
     Attempt,
     /// Turns the error that `catch` has put in this variable into a value.

@@ -77,7 +77,7 @@ impl Selection {
 /// A map's key. Numbers and booleans stand for their text.
 pub fn key(value: &Value) -> Result<Label> {
     match (value, value.as_cell()) {
-        (Value::Int(n), _) => Ok(n.to_string().into()),
+        (Value::Int(n), _) => Ok(itoa::Buffer::new().format(*n).into()),
         (_, Some(Cell::Text(text))) => Ok(text),
         (_, Some(cell)) => Ok(cell.to_string().into()),
         (_, None) => bail!("a map's key must be text or a number, found {}", value.describe()),
@@ -223,7 +223,15 @@ pub fn change(target: &mut Value, path: &[Value], how: Change, value: Value) -> 
 fn change_inside(target: &mut Value, step: &Value, rest: &[Value], how: Change, value: Value) -> Result<()> {
     make_room_for(&value, target)?;
     match (&mut *target, step, rest) {
+        (Value::Vector(Vector::Numbers(numbers)), Value::Int(_) | Value::Float(_), [])
+            if let Value::Float(new) = value
+                && how == Change::Set =>
+        {
+            let position = position(step, numbers.len())?;
+            std::sync::Arc::make_mut(numbers)[position] = new;
+        }
         (Value::Map(map), _, []) if how == Change::Set => map.insert(key(step)?, value),
+        (Value::Map(map), Value::Text(key), _) => return change(map.get_mut(key)?, rest, how, value),
         (Value::Map(map), ..) => return change(map.get_mut(&key(step)?)?, rest, how, value),
         (Value::Array(items), ..) if !step.is_sequence() || step.as_whole().is_some() => {
             let position = position(step, items.len())?;

@@ -175,12 +175,19 @@ impl Value {
     }
 
     /// The item at a position below [`Value::len`]: an element, a row, a character or a key.
+    #[inline]
     pub fn item(&self, position: usize) -> Self {
+        match self {
+            Self::Range(range) => Self::Int(range.start.wrapping_add(position as i64)),
+            _ => self.stored_item(position),
+        }
+    }
+
+    fn stored_item(&self, position: usize) -> Self {
         match self {
             Self::Array(items) => items[position].clone(),
             Self::Vector(vector) => vector.get(position).into(),
             Self::Traced(Traced { var, .. }) => traced::scalar(var.element(position)),
-            Self::Range(range) => Self::Int(range.start.wrapping_add(position as i64)),
             Self::Table(table) => Map::row(table, position).into(),
             Self::Matrix(matrix) => matrix.row(position).into(),
             Self::Map(map) => map.key_at(position).into(),

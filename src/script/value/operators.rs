@@ -187,10 +187,18 @@ fn inexact(operation: Arithmetic, a: i64, b: i64) -> Result<Value> {
     }
 }
 
+/// For operands that are not both scalars. One is then a vector of one, as `rnorm(1)` gives.
+#[inline]
+fn lone_numbers(a: &Value, b: &Value) -> Option<(f64, f64)> {
+    let lone = |value: &Value| if matches!(value, Value::Traced(_)) { None } else { value.as_number() };
+    lone(a).zip(lone(b))
+}
+
 fn general_arithmetic(operation: Arithmetic, a: &Value, b: &Value) -> Result<Value> {
     let refuse = || Operator::Arithmetic(operation).refuse(a, b);
     let adding = operation == Arithmetic::Add;
     match (a, b) {
+        _ if let Some((x, y)) = lone_numbers(a, b) => return Ok(vec![floats(operation, x, y)?].into()),
         _ if traced::is_in(a) || traced::is_in(b) => return traced::apply(Operation::Binary(operation), &[a, b]),
         // A map of counts or frequencies, with one number.
         (Value::Map(map), Value::Int(_) | Value::Float(_)) => {
@@ -255,6 +263,7 @@ pub fn elementary(function: Elementary, value: &Value) -> Result<Value> {
     };
     match value {
         Value::Float(x) => Ok(function.apply(*x).into()),
+        Value::Vector(Vector::Numbers(lone)) if let [x] = lone[..] => Ok(vec![function.apply(x)].into()),
         _ if traced::is_in(value) => traced::apply(Operation::Unary(function), &[value]),
         Value::Int(n) => Ok(whole(*n).map_or_else(|| function.apply(*n as f64).into(), Value::Int)),
         _ => {
@@ -290,6 +299,9 @@ pub fn compare(comparison: Comparison, a: &Value, b: &Value) -> Result<Value> {
 fn general_comparison(comparison: Comparison, a: &Value, b: &Value) -> Result<Value> {
     let refuse = || Operator::Comparison(comparison).refuse(a, b);
     match (a, b) {
+        _ if let Some((x, y)) = lone_numbers(a, b).filter(|(x, y)| !x.is_nan() && !y.is_nan()) => {
+            return Ok(Vector::from_iter([comparison.holds(x, y)]).into());
+        }
         (Value::Unit, _) | (_, Value::Unit) | (Value::Map(_), Value::Map(_)) if comparison.is_equality() => {
             return Ok((identical(a, b)? == (comparison == Comparison::Equal)).into());
         }

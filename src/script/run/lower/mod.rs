@@ -8,7 +8,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use rhai::{ASTFlags, Expr, ImmutableString, Position, ScriptFuncDef, ScriptFuncPayload, Stmt};
 
-use super::function::{Closure, Code};
+use super::function::Code;
 use super::globals::Global;
 use super::node::{Kind, Node, Variable};
 use super::{Function, Runtime};
@@ -38,6 +38,8 @@ struct Frame {
     locals: Vec<Local>,
     captures: Vec<ImmutableString>,
     loops: usize,
+    /// Whether the innermost of them is a `do`.
+    is_in_do: bool,
     is_named_function: bool,
 }
 
@@ -75,11 +77,8 @@ impl<'a> Lowering<'a> {
         for (token, name, definition) in named {
             let span = self.map.token_span(token);
             merged.extend(std::iter::from_fn(|| statements.next_if(|statement| statement.0.start < span.start)));
-            let closure = Closure { code: self.function(Some(name), definition, 0)?, captured: Vec::new() };
-            merged.push((
-                span,
-                Item::Function(self.runtime.global(self.prefix, name), Function::Script(Rc::new(closure))),
-            ));
+            let function = Function::closure(self.function(Some(name), definition, 0)?, Vec::new());
+            merged.push((span, Item::Function(self.runtime.global(self.prefix, name), function)));
         }
         merged.extend(statements);
         Ok(merged)
@@ -117,7 +116,7 @@ impl<'a> Lowering<'a> {
         let body = self.block_node(body.statements(), body.position())?;
         self.check_copies(0)?;
         let captures = self.frames.pop().map(|frame| frame.captures).unwrap_or_default();
-        Ok(Rc::new(Code { name: name.map(String::from), parameters, captures, body }))
+        Ok(Rc::new(Code { name: name.map(String::from), parameters, captures, body, compiled: Default::default() }))
     }
 
     fn frame(&mut self) -> &mut Frame {

@@ -4,7 +4,7 @@ use rhai::{ASTFlags, ASTNode, BinaryExpr, Expr, FlowControl, FnCallExpr, Ident, 
 
 use super::Lowering;
 use crate::base::Result;
-use crate::script::run::bridge::embed;
+use crate::script::run::bridge::{block_of, embed};
 use crate::script::run::node::{Kind, Node, Purpose, Variable};
 use crate::script::value::access::Change;
 use crate::script::value::operators::Operator;
@@ -30,10 +30,6 @@ fn start_of_call(call: &FnCallExpr, position: Position) -> Position {
         .map(start_of)
         .filter(|start| !start.is_none())
         .fold(position, Position::min)
-}
-
-fn block_of(statements: Vec<Stmt>) -> StmtBlock {
-    StmtBlock::new(statements, Position::NONE, Position::NONE)
 }
 
 impl Lowering<'_> {
@@ -124,9 +120,11 @@ impl Lowering<'_> {
                     (self.block(flow.body.statements(), used)?, self.block(flow.branch.statements(), used)?);
                 Stmt::If(Box::new(FlowControl { expr, body, branch }), position)
             }
-            Stmt::While(flow, _) => Stmt::While(Box::new(self.repetition(flow, Purpose::Condition, &[])?), position),
+            Stmt::While(flow, _) => {
+                Stmt::While(Box::new(self.repetition(statement, flow, Purpose::Condition, &[])?), position)
+            }
             Stmt::Do(flow, flags, _) => {
-                Stmt::Do(Box::new(self.repetition(flow, Purpose::Condition, &[])?), *flags, position)
+                Stmt::Do(Box::new(self.repetition(statement, flow, Purpose::Condition, &[])?), *flags, position)
             }
             Stmt::For(parts, _) => {
                 let (item, counter, flow) = &**parts;
@@ -141,7 +139,7 @@ impl Lowering<'_> {
                     Box::new((
                         item.clone(),
                         counter.clone(),
-                        self.repetition(flow, Purpose::Items { counted: counter.is_some() }, &names)?,
+                        self.repetition(statement, flow, Purpose::Items { counted: counter.is_some() }, &names)?,
                     )),
                     position,
                 )
@@ -155,6 +153,13 @@ impl Lowering<'_> {
                 Stmt::Switch(Box::new((subject, cases)), position)
             }
             Stmt::TryCatch(flow, _) => Stmt::TryCatch(Box::new(self.try_catch(flow, used)?), position),
+            // Rhai would go back to the top without testing the condition.
+            Stmt::BreakLoop(_, flags, _) if !flags.contains(ASTFlags::BREAK) && self.frame().is_in_do => {
+                return Err(self.refuse(
+                    position,
+                    error!("`continue` cannot be used in a `do` loop"; "write it with `while` or `loop`"),
+                ));
+            }
             Stmt::BreakLoop(value, flags, _) => Stmt::BreakLoop(self.optional(value.as_deref())?, *flags, position),
             Stmt::Return(value, flags, _) => Stmt::Return(self.optional(value.as_deref())?, *flags, position),
             Stmt::Import(..) => return Err(self.refuse(position, error!("`import` is allowed only at the top level"))),
@@ -166,7 +171,13 @@ impl Lowering<'_> {
         value.map(|value| self.embedded(value, Purpose::Value).map(Box::new)).transpose()
     }
 
-    fn repetition(&mut self, flow: &FlowControl, purpose: Purpose, variables: &[&Ident]) -> Result<FlowControl> {
+    fn repetition(
+        &mut self,
+        whole: &Stmt,
+        flow: &FlowControl,
+        purpose: Purpose,
+        variables: &[&Ident],
+    ) -> Result<FlowControl> {
         let expr = match flow.expr {
             Expr::Unit(position) if purpose == Purpose::Condition => {
                 self.embedded(&Expr::BoolConstant(true, position), purpose)?
@@ -176,7 +187,10 @@ impl Lowering<'_> {
         let in_scope = self.frame().locals.len();
         self.frame().loops += 1;
         variables.iter().for_each(|variable| self.declare(&variable.name, false));
-        let body = self.block(flow.body.statements(), false)?;
+        let was_in_do = std::mem::replace(&mut self.frame().is_in_do, matches!(whole, Stmt::Do(..)));
+        let tick = statement_of(self.node(whole.position(), Kind::Tick));
+        let body = block_of([tick].into_iter().chain(self.block(flow.body.statements(), false)?).collect());
+        self.frame().is_in_do = was_in_do;
         self.frame().loops -= 1;
         self.check_copies(in_scope)?;
         self.frame().locals.truncate(in_scope);

@@ -1,0 +1,112 @@
+//! The quick way to run code: a function's body, or a top-level statement, becomes a tree of Rust closures.
+//!
+//! Local variables have places fixed in advance, and numbers pass from step to step in registers. What each operation
+//! means still comes from `value` and `numeric`. A statement that has no step of its own goes back to Rhai.
+
+mod call;
+mod expression;
+mod formula;
+mod frame;
+mod place;
+mod statement;
+
+use std::rc::Rc;
+
+use rhai::ImmutableString;
+
+use super::Runtime;
+use super::bridge::Completion;
+use super::globals::Global;
+use super::node::Node;
+use crate::base::{Result, Span};
+use crate::script::Value;
+pub use frame::Slot;
+use frame::{Frame, Out, Tag};
+
+type Step = Box<dyn Fn(&mut Frame) -> Out>;
+
+/// The commonest operands need no call.
+enum Operand {
+    Scalar(Out),
+    Local(usize),
+    /// The step is for when it is not a variable.
+    Global(Rc<Global>, Step),
+    Step(Step),
+}
+
+impl Operand {
+    #[inline(always)]
+    fn run(&self, frame: &mut Frame) -> Out {
+        if let Self::Step(step) = self { step(frame) } else { self.read(frame) }
+    }
+
+    #[inline(always)]
+    fn read(&self, frame: &mut Frame) -> Out {
+        match self {
+            Self::Scalar(out) => *out,
+            Self::Local(place) => frame.read(*place),
+            Self::Global(global, step) => {
+                let scalar = global.value.borrow().as_ref().and_then(Out::scalar);
+                scalar.unwrap_or_else(|| step(frame))
+            }
+            Self::Step(step) => step(frame),
+        }
+    }
+
+    fn into_step(self) -> Step {
+        match self {
+            Self::Step(step) => step,
+            other => Box::new(move |frame| other.run(frame)),
+        }
+    }
+
+    /// The value, or the way out that was taken instead.
+    #[inline(always)]
+    fn value(&self, frame: &mut Frame) -> Result<Value, Out> {
+        let out = self.run(frame);
+        frame.take(out)
+    }
+}
+
+/// `Err` is a way out too, which lets a step use `?`.
+fn step(work: impl Fn(&mut Frame) -> Result<Out, Out> + 'static) -> Operand {
+    Operand::Step(Box::new(move |frame| work(frame).unwrap_or_else(|out| out)))
+}
+
+#[derive(Default)]
+struct Compiler {
+    /// The local variables in scope, each at its place in the frame.
+    names: Rc<Vec<ImmutableString>>,
+    interpreted: Vec<(Span, &'static str)>,
+}
+
+impl Compiler {
+    fn place(&self, name: &ImmutableString) -> usize {
+        self.names.iter().rposition(|known| known == name).expect("lowering found it in scope")
+    }
+}
+
+pub struct Compiled {
+    body: Operand,
+    /// The statements that are left to Rhai, each with its keyword.
+    pub interpreted: Vec<(Span, &'static str)>,
+}
+
+impl Compiled {
+    pub fn new(body: &Node, locals: Vec<ImmutableString>) -> Self {
+        let mut compiler = Compiler { names: Rc::new(locals), ..Compiler::default() };
+        Self { body: compiler.node(body), interpreted: compiler.interpreted }
+    }
+
+    #[inline]
+    pub fn run(&self, runtime: &Runtime, slots: Vec<Slot>) -> Result<Completion> {
+        let mut frame = Frame::new(runtime, slots);
+        let out = self.body.run(&mut frame);
+        let (out, completion): (_, fn(Value) -> Completion) =
+            if out.tag == Tag::Return { (frame.carried, Completion::Return) } else { (out, Completion::Value) };
+        frame
+            .take(out)
+            .map(completion)
+            .map_err(|_| frame.error.take().unwrap_or_else(|| error!("this `break` is in no loop")))
+    }
+}
