@@ -24,7 +24,9 @@ use traced::Traced;
 /// How deep arrays and maps may nest and still be printed, compared or written as JSON.
 pub const DEEPEST_VALUE: usize = 100;
 
+/// A whole word for the tag makes values quicker to test and to move.
 #[derive(Clone, Default)]
+#[repr(u64)]
 pub enum Value {
     #[default]
     Unit,

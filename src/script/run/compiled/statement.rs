@@ -10,6 +10,7 @@ use crate::base::Span;
 use crate::script::Value;
 use crate::script::run::bridge::{self, Embedded};
 use crate::script::run::node::{Kind, Node};
+use crate::script::value::Range;
 use crate::script::value::operators::truth;
 
 pub struct Condition(Operand, Span);
@@ -40,6 +41,19 @@ fn turn(body: &Operand, frame: &mut Frame) -> Result<(), Out> {
         Err(Out { tag: Tag::Break, .. }) => Err(frame.carried),
         Err(out) => Err(out),
     }
+}
+
+/// The commonest `for`, which needs no value to be made for each turn.
+fn count(range: Range, body: &Operand, frame: &mut Frame) -> Result<Out, Out> {
+    let (place, mut ticker) = (frame.slots.len(), frame.runtime.ticker("for", range.len()));
+    push_number(&mut frame.slots, Out::int(range.start));
+    let outcome = (range.start..range.end).enumerate().try_for_each(|(done, n)| {
+        ticker.reach(done);
+        frame.advance(place, Value::Int(n));
+        turn(body, frame)
+    });
+    frame.leave(place);
+    outcome.map(|()| Out::UNIT)
 }
 
 impl Compiler {
@@ -154,6 +168,12 @@ impl Compiler {
         self.names = outer;
         step(move |frame| {
             let source = source.value(frame)?;
+            if let Value::Range(range) = source
+                && !counted
+                && range.end != Range::OPEN
+            {
+                return count(range, &body, frame);
+            }
             let items = frame.check(frame.runtime.loop_items(&source, counted), span)?;
             drop(source);
             frame.slots.resize_with(last + 1, || Slot::Own(Value::Unit));
