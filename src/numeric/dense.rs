@@ -2,6 +2,7 @@
 
 use faer::linalg::matmul::matmul;
 use faer::linalg::solvers::DenseSolveCore;
+use faer::traits::ComplexField;
 use faer::{Accum, MatMut, MatRef, Par, Side};
 use nalgebra::DMatrix;
 
@@ -12,30 +13,14 @@ pub fn view(matrix: &DMatrix<f64>) -> MatRef<'_, f64> {
 }
 
 pub fn product(left: MatRef<f64>, right: MatRef<f64>) -> DMatrix<f64> {
-    let (rows, columns) = (left.nrows(), right.ncols());
-    let mut result = DMatrix::zeros(rows, columns);
-    matmul(
-        MatMut::from_column_major_slice_mut(result.as_mut_slice(), rows, columns),
-        Accum::Replace,
-        left,
-        right,
-        1.0,
-        Par::Seq,
-    );
-    result
+    DMatrix::from_vec(left.nrows(), right.ncols(), flat_product(left, right))
 }
 
-/// In column order.
-pub fn single_product(left: MatRef<f32>, right: MatRef<f32>) -> Vec<f32> {
-    let mut result = vec![0.0; left.nrows() * right.ncols()];
-    matmul(
-        MatMut::from_column_major_slice_mut(&mut result, left.nrows(), right.ncols()),
-        Accum::Replace,
-        left,
-        right,
-        1.0,
-        Par::Seq,
-    );
+/// In column order, and in either precision.
+pub fn flat_product<T: ComplexField + From<f32>>(left: MatRef<T>, right: MatRef<T>) -> Vec<T> {
+    let mut result = vec![T::from(0.0); left.nrows() * right.ncols()];
+    let target = MatMut::from_column_major_slice_mut(&mut result, left.nrows(), right.ncols());
+    matmul(target, Accum::Replace, left, right, T::from(1.0), Par::Seq);
     result
 }
 

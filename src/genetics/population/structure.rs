@@ -76,7 +76,7 @@ impl Centred {
             let block = MatRef::from_column_major_slice(&block, people, values.len());
             parallel::update(matrix.as_mut_slice(), PANEL * people, people * people, |panel, columns| {
                 let below = block.subrows(panel * PANEL, people - panel * PANEL);
-                let products = dense::single_product(below, below.subrows(0, columns.len() / people).transpose());
+                let products = dense::flat_product(below, below.subrows(0, columns.len() / people).transpose());
                 for (column, products) in columns.chunks_mut(people).zip(products.chunks(below.nrows())) {
                     column[panel * PANEL..]
                         .iter_mut()
