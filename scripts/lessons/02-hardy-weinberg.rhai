@@ -32,7 +32,7 @@ plot(exact);
 // %% [markdown]
 // ## Rare alleles need the exact test
 //
-// One rare homozygote is enough to make the chi-square tiny. The exact test conditions on the allele counts.
+// One rare homozygote is enough to make the chi-square's p-value small. The exact test conditions on the allele counts.
 
 // %%
 let rare = #{ "A/A": 981, "A/a": 18, "a/a": 1 };

@@ -2,7 +2,8 @@
 // # Gene counting: EM for the ABO blood groups
 //
 // Group A hides two genotypes, A/A and A/O, and group B likewise. If we knew how they divide we could count genes.
-// EM takes turns: it divides the groups as the current frequencies $(p, q, r)$ suggest, and counts.
+// EM, for expectation and maximization, takes turns. Its E step divides the groups as Hardy-Weinberg proportions at the
+// current frequencies $(p, q, r)$ suggest, and its M step counts.
 // $$n_{AA} = n_A \frac{p^2}{p^2 + 2pr}, \qquad p \leftarrow \frac{n_A + n_{AA} + n_{AB}}{2n}.$$
 
 // %%
@@ -21,7 +22,8 @@ for step in 1..=7 {
 [p, q, 1 - p - q]
 
 // %% [markdown]
-// `abo_em` does the same, stops once no frequency changes by `tol`, and keeps every step.
+// `abo_em` does the same, stops once no frequency changes by `tol`, and keeps every step. `loglik`, the log of the
+// probability of the data, never falls from one step to the next.
 
 // %%
 let equal = abo_em(counts, #{ start: "equal", tol: 1e-6 });
@@ -31,15 +33,25 @@ equal.trace
 // %% [markdown]
 // ## Does the start matter?
 //
-// The smart start takes $r$ from the square root of the share of group O. A poor start costs only one more
-// iteration than the equal one. The gap falls along a straight line on a log axis: EM converges linearly.
+// The smart start takes $r$ from the square root of the share of group O, and solves $p + q = 1 - r$ and
+// $2pq = n_{AB} / n$ for the other two. A poor start costs only one more iteration than the equal one, and all three end
+// at the same point. The gap to the best `loglik` falls along a straight line on a log axis: EM converges linearly.
 
 // %%
 let smart = abo_em(counts, #{ start: "smart", tol: 1e-6 });
 let poor = abo_em(counts, #{ start: [0.01, 0.98, 0.01], tol: 1e-6 });
 let runs = #{ equal: equal, smart: smart, poor: poor };
-print(map(runs, |run| run.iterations));
+show(table(values(map(runs, |run, name| #{ start: name, iterations: run.iterations } + run.estimate))));
 overlay(values(map(runs, |run, name| plot(run, #{ kind: "gap", label: name }))))
+
+// %% [markdown]
+// After its first step, each path of $p$ closes in from one side. A zigzag would suggest a wrong update, or underflow.
+
+// %%
+let paths = map(runs, |run, name| {
+    line_plot(0..=run.iterations, concat(run.start.A, run.trace.A), #{ label: name, points: true })
+});
+overlay(values(paths), #{ x_label: "iteration", y_label: "frequency of A" })
 
 // %% [markdown]
 // Four groups and two free frequencies leave one degree of freedom to test Hardy-Weinberg proportions. These counts

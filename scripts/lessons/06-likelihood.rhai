@@ -1,8 +1,10 @@
 // %% [markdown]
 // # Likelihood: estimates and their uncertainty
 //
-// Relatives of probands have been genotyped. Of 8 carriers 6 are affected, and of 10 non-carriers 1 is. With penetrance
-// $f$ and phenocopy rate $c$,
+// A likelihood is the probability of the data, read as a function of the parameters. The estimate is where it is highest.
+//
+// One relative of each proband has been genotyped. The probands were chosen for being affected, so they do not count.
+// Of 8 carriers 6 are affected, and of 10 non-carriers 1 is. With penetrance $f$ and phenocopy rate $c$, the log is
 // $$\ell(f, c) = 6 \log f + 2 \log(1 - f) + \log c + 9 \log(1 - c).$$
 // A model is that formula, with the range and a start for each parameter.
 
@@ -15,7 +17,9 @@ best
 
 // %% [markdown]
 // The score, which is the slope, is zero at the maximum. The information is the curvature there, and its inverse is the
-// covariance of the estimates.
+// covariance of the estimates. The square roots of its diagonal are the standard errors, here the binomial
+// $\sqrt{0.75 \times 0.25 / 8} = 0.1531$ and $\sqrt{0.1 \times 0.9 / 10} = 0.09487$. The covariance of $f$ with $c$ is 0
+// only because each has its own people.
 
 // %%
 print(round(values(score(model, best.estimate)), 9));
@@ -25,7 +29,8 @@ inverse(information(model, best.estimate))
 // ## Wald and profile intervals
 //
 // Wald's interval, the estimate give or take 1.96 standard errors, takes the log-likelihood for a parabola. Here it
-// passes 1. The profile interval keeps every $f$ whose best log-likelihood is within 1.92 of the top.
+// passes 1. The profile interval keeps every $f$ whose best log-likelihood is within 1.92 of the top, which is
+// half of the chi-square's 95% point, 3.84.
 
 // %%
 let wald = confint(best, "f", #{ method: "wald" });
@@ -36,6 +41,23 @@ plot(profile(best, "f"));
 
 // %%
 plot(profile(best, ["f", "c"]));
+
+// %% [markdown]
+// Both intervals rest on large samples. With 8 carriers we can list every outcome, and add up the chances of those whose
+// interval holds a true $f$ of 0.75. Neither covers it 95% of the time. The exact binomial interval does, by being wider.
+
+// %%
+fn coverage(interval) {
+    let holds = map(map(0..=8, interval), |ends| ends[0] <= 0.75 && 0.75 <= ends[1]);
+    round(sum(dbinom(0..=8, 8, 0.75)[holds]), 3)
+}
+
+let fits = map(0..=8, |k| fit(log_likelihood(#{ f: probability(0.5) }, |p| dbinom(k, 8, p.f, #{ log: true }))));
+#{
+    wald: coverage(|k| proportion_interval(k, 8, #{ method: "wald" })),
+    profile: coverage(|k| confint(fits[k], "f")),
+    exact: coverage(|k| proportion_interval(k, 8, #{ method: "exact" })),
+}
 
 // %% [markdown]
 // ## Three tests of one hypothesis

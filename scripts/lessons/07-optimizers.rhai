@@ -1,8 +1,26 @@
 // %% [markdown]
 // # Four ways up one hill
 //
+// Most maxima have no formula, so we climb to them. Newton's method replaces the score $U$ by its tangent, the first two
+// terms of its Taylor series, and moves to where that is 0: $\theta \leftarrow \theta + U / I$, with information $I$.
+// We try it on 12 recombinants in 40, whose answer is 0.3. Close to the top, each step about squares the error.
+
+// %%
+let meioses = lod_counts(12, 28).model;
+let path = [0.15];
+for step in 1..=5 {
+    let here = #{ theta: last(path) };
+    path.push(here.theta + score(meioses, here).theta / information(meioses, here)[0][0]);
+}
+table(#{ step: 0..=5, theta: path, error: 0.3 - path })
+
+// %% [markdown]
+// Far from the top a full step can go downhill or out of range, so `fit` shortens it until it climbs, which is called a
+// line search. Where the curvature has the wrong sign, Fisher's scoring still has a way up. A gradient step needs no
+// matrix at all, which matters with thousands of parameters.
+//
 // The ABO log-likelihood is $\sum_k n_k \log \pi_k$ over the four blood groups. Given `counts`, the function returns
-// each group's log probability.
+// each group's log probability. `simplex` keeps the frequencies positive, with a sum of 1.
 
 // %%
 let counts = #{ A: 725, AB: 72, B: 258, O: 1073 };
@@ -52,16 +70,31 @@ for start in keys(races) {
 }
 
 // %% [markdown]
+// ## Why EM climbs
+//
+// With data $y$ and hidden $z$, $\log p(y \mid \theta) = \log p(y, z \mid \theta) - \log p(z \mid y, \theta)$. Average both
+// terms over $z$, given $y$ and the current estimate. The first becomes $Q(\theta)$, which the M step maximizes. By
+// Jensen's inequality the second can only fall as $\theta$ moves, so the log-likelihood gains at least as much as $Q$.
+//
+// EM is slow when much is hidden, as when group O is rare. ECME and PX-EM speed it up by reworking the steps for each
+// model. `accelerate` uses SQUAREM, which extrapolates from any pair of steps.
+
+// %%
+let little_o = #{ A: 900, AB: 40, B: 20, O: 1 };
+#{ plain: abo_em(little_o).iterations, accelerated: abo_em(little_o, #{ accelerate: true }).iterations }
+
+// %% [markdown]
 // ## A fixed step is brittle
 //
 // Too short a step crawls, and too long a one bounces. A run that has not reached the top gives no estimate.
+// Backtracking, the default, finds its own length at each step.
 
 // %%
 let rates = map(#{ short: 5e-6, good: 3e-5, long: 8.5e-5 }, |rate| {
     fit(model, #{ method: "gradient", step: "fixed", rate: rate, max_iterations: 40 })
 });
 show(rates.long);
-plot_gaps(rates)
+plot_gaps(rates + #{ backtracking: races.equal.gradient })
 
 // %% [markdown]
 // ## Stochastic gradients

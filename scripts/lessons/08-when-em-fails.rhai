@@ -18,6 +18,13 @@ show(on_ridge[0]);
 plot_paths(on_ridge)
 
 // %% [markdown]
+// A profile gives the ridge away. Every $s$ from 0.09 up fits equally well.
+
+// %%
+let along = profile(on_ridge[0], "s", #{ values: seq(0.06, 0.5, 0.005) }).table;
+line_plot(along.s, along.loglik, #{ x_label: "s", y_label: "profile log-likelihood" })
+
+// %% [markdown]
 // ## 2. A local maximum
 //
 // A trait comes from two classes, a quarter and three quarters of people, with unit variance. EM keeps whichever way
@@ -51,6 +58,15 @@ let collapsed = em(#{ w: 0.05, mean: max(y), sd: 0.03 }, |p| spiky(p)[0] / (spik
 }, #{ loglik: |p| sum(log(spiky(p)[0] + spiky(p)[1])) });
 show(collapsed);
 collapsed.trace
+
+// %% [markdown]
+// A weight, or an allele frequency, can stick at a boundary too. A class that starts with a weight of 0 is given no one by
+// the E step, so EM stops at once, however common the class is.
+
+// %%
+fn weighted(p) { [p.w * dnorm(y, 0), (1 - p.w) * dnorm(y, 3)] }
+let share = |p| weighted(p)[0] / (weighted(p)[0] + weighted(p)[1]);
+map(#{ stuck: 0, free: 0.001 }, |start| em(#{ w: start }, share, |w| #{ w: mean(w) }).estimate.w)
 
 // %% [markdown]
 // ## 4. The wrong model

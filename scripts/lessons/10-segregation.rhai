@@ -19,6 +19,24 @@ let families = simulate(source, truth, 300);
 plot(families[0..6]);
 
 // %% [markdown]
+// ## One family's likelihood
+//
+// The sum runs over every genotype that was not seen. Founders are in Hardy-Weinberg proportions, children follow Mendel,
+// and given the genotypes each person falls ill independently. Here an affected father and a healthy mother have one
+// affected child, and no one is typed.
+
+// %%
+let founder = dbinom(0..=2, 2, truth.q);
+let risk = [truth.c, truth.f, truth.f];
+let by_hand = sum(map(combinations(#{ father: 0..=2, mother: 0..=2 }), |g| {
+    let carrier = 1 - (1 - g.father / 2) * (1 - g.mother / 2);
+    let child = carrier * truth.f + (1 - carrier) * truth.c;
+    founder[g.father] * risk[g.father] * founder[g.mother] * (1 - risk[g.mother]) * child
+}));
+let trio = annotate(nuclear(1), #{ affected: [true, false, true] });
+[by_hand, exp(segregation(trio, #{ inheritance: "dominant", ascertainment: "none" }).at(truth))]
+
+// %% [markdown]
 // ## The biased fit
 //
 // Taking these for random families makes the allele and the phenocopies look far too common.
@@ -28,15 +46,32 @@ let naive = fit(segregation(families, locus + #{ ascertainment: "none" }));
 naive
 
 // %% [markdown]
+// Simple counts go wrong in the same way. The share of `A` among the fathers' genes would estimate $q$ only had they been
+// picked at random; here it is nearly four times the truth. Nor can the probands give $f$, since they are all affected
+// whatever it is.
+
+// %%
+let fathers = families.table[families.table.id == "1"];
+allele_table(fathers.genotype).frequency.A
+
+// %% [markdown]
 // ## The corrected fit
 //
 // Only selected families can be seen, so each contributes the probability of its data $D$ given its selection $S$:
 // $$L(\theta) = \prod_i \frac{P(D_i; \theta)}{P(S_i; \theta)}.$$
-// The denominator depends on $\theta$, so it moves the maximum.
+// The denominator depends on $\theta$, so it moves the maximum. `fit` keeps $f \ge c$, and climbs from several starts
+// in case one of them ends at a lower peak.
 
 // %%
 let best = fit(segregation(families, clinic));
 confint(best)
+
+// %% [markdown]
+// The rule must be the one that was really used. `"single"` says that a family's chance of selection grows with each
+// affected child, which is not so here, and it pulls the estimates the other way.
+
+// %%
+fit(segregation(families, locus + #{ ascertainment: "single", frame: "nonfounders" }))
 
 // %% [markdown]
 // Over many studies, the corrected estimate is centred on the truth and its interval covers it.
@@ -69,7 +104,7 @@ plot(profile(untyped, ["q", "f"]));
 // ## Only the affected
 //
 // If the unaffected are never recorded, each family is one affected child, which is certain once it has been selected.
-// The likelihood is flat, and the fit says so.
+// The likelihood is flat, and the fit says so. Its estimates are merely where it started.
 
 // %%
 let cases = pedigrees(replicate(50, || annotate(nuclear(1), #{ affected: #{ "3": true } })));

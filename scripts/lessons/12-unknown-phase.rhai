@@ -28,8 +28,21 @@ plot(result);
 // %% [markdown]
 // ## EM
 //
-// The E step weighs the two phases at the current $\theta$. The M step divides the expected recombinants by the expected
-// informative meioses.
+// The E step finds $w$, the chance at the current $\theta$ that the phase is coupling, under which 6 are recombinant. The
+// M step divides the expected recombinants by the informative meioses: $\theta \leftarrow (6w + 24(1 - w)) / 30$. Working
+// in logs keeps large families from underflowing. Do not start at 1/2, where the phases tie and EM never moves.
+
+// %%
+let theta = 0.45;
+for step in 1..=3 {
+    let phases = [6, 24] * log(theta) + [24, 6] * log(1 - theta);
+    let w = exp(phases[0] - log_sum_exp(phases));
+    theta = (6 * w + 24 * (1 - w)) / 30;
+    print(`w = ${format(w, 6)}, theta = ${format(theta, 6)}`);
+}
+
+// %% [markdown]
+// On any pedigree, peeling gives both expectations, even where genotypes are missing.
 
 // %%
 let climbed = fit(two_point_model(data, disease, "marker"), #{ method: "em", start: #{ theta: 0.45 } });
@@ -53,3 +66,14 @@ let known = disease_model(#{
 });
 let lab = two_point(study(cross, place, #{ frequencies: #{ B: 0.5, b: 0.5 } }), known).peak;
 lab
+
+// %% [markdown]
+// EM can keep those 10 children, if it splits each between the two gametes that fit. One gamete is recombinant and one
+// is not, in either phase, so each child counts as $\theta$ of a recombinant. The answer is the same, but comes more slowly.
+
+// %%
+let slower = em(#{ theta: 0.45 }, |p| {
+    let w = logistic((24 - 6) * log((1 - p.theta) / p.theta));
+    6 * w + 24 * (1 - w) + 10 * p.theta
+}, |recombinants| #{ theta: recombinants / 40 }, #{ tol: 1e-6 });
+select(slower.trace, ["iteration", "theta"])

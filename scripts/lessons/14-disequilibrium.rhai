@@ -9,6 +9,30 @@ let known = ld(#{ AB: 2655, Ab: 801, aB: 170, ab: 1382 });
 known
 
 // %% [markdown]
+// Mark `A` and `B` as 1 on each haplotype, and the other alleles as 0. Then $D$ is the covariance of the marks, and
+// $r = D / \sqrt{p_A p_a p_B p_b}$. A positive $D$ can be at most $\min(p_A p_b, p_a p_B)$, and a negative one is bounded
+// by $\min(p_A p_B, p_a p_b)$.
+
+// %%
+let a = rep([1, 1, 0, 0], [2655, 801, 170, 1382]);
+let b = rep([1, 0, 1, 0], [2655, 801, 170, 1382]);
+let d = mean(a * b) - mean(a) * mean(b);
+#{ d: d, d_prime: d / min(mean(a) * mean(1 - b), mean(1 - a) * mean(b)), r: cor(a, b) }
+
+// %% [markdown]
+// Drift, selection and admixture make disequilibrium. An even mix of two populations, each in equilibrium, with both
+// alleles at 0.9 in one and 0.1 in the other, has $D = 0.16$. Recombination then takes away a share $\theta$ of it in each
+// generation, so it lasts only between close loci.
+
+// %%
+fn independent(p) { [p * p, p * (1 - p), (1 - p) * p, (1 - p) * (1 - p)] }
+let admixed = ld(to_map(["AB", "Ab", "aB", "ab"], (independent(0.9) + independent(0.1)) / 2));
+print("D:", format(admixed.d, 2));
+let t = seq(0, 100);
+let decay = [0.001, 0.02, 0.5].map(|theta| line_plot(t, admixed.d * (1 - theta)^t, #{ label: `θ = ${theta}` }));
+overlay(decay, #{ x_label: "generation", y_label: "D" })
+
+// %% [markdown]
 // ## Without phase
 //
 // Genotypes hide the haplotypes of just one kind of person: a double heterozygote is AB/ab or Ab/aB. EM shares those

@@ -18,7 +18,8 @@ raw
 // ## Quality control
 //
 // One tube has the wrong sex on its label, and four people are children of others. The report says what each filter
-// removed, and why.
+// removed, and why. By default a variant needs at most 2% of its calls missing, a Hardy-Weinberg p-value of at least
+// $10^{-6}$ and a minor allele frequency of at least 0.01. Rarer ones give unstable estimates.
 
 // %%
 let labels = select(raw.samples, ["id", "sex"]);
@@ -28,9 +29,24 @@ show(checked);
 checked.removed_samples
 
 // %% [markdown]
+// Each check of people has its own function. $F$ is the excess of homozygotes. On the X it is near 1 in men, which shows
+// up the wrong label. On the autosomes, a low $F$ suggests contamination and a high one inbreeding. Kinship estimated from
+// the genotypes is about 1/2 for a duplicate and 1/4 for a parent or sib, and one of each such pair is dropped.
+// `qc` checks autosomal $F$ and kinship on common variants that are not in LD, so its figures differ a little.
+
+// %%
+let sexes = sex_check(set_samples(raw, labels));
+panels([
+    scatter_plot(sexes.recorded, sexes.f, #{ x_label: "recorded sex", y_label: "F on the X" }),
+    scatter_plot(sample_stats(raw).missing, heterozygosity(raw).f, #{ x_label: "share missing", y_label: "autosomal F" }),
+]);
+king(subset(raw, #{ samples: ["P1", "P2", "P3", "P801"] }))
+
+// %% [markdown]
 // ## Hits that are not there
 //
-// Any variant whose frequency differs between the populations now predicts height.
+// Any variant whose frequency differs between the populations now predicts height. The inflation, which is the median
+// test statistic over that expected by chance, should be near 1.
 
 // %%
 let clean = checked.genotypes;
@@ -41,7 +57,8 @@ qq_plot(naive);
 // %% [markdown]
 // ## Ancestry as a covariate
 //
-// The first two principal components find the populations without being told of them.
+// The first two principal components find the populations without being told of them. With them as covariates,
+// check that the inflation is gone before believing any p-value.
 
 // %%
 let pcs = pca(ld_prune(clean, #{ window: 200, step: 50, r2: 0.2 }), #{ components: 4 });
@@ -57,7 +74,8 @@ regional_plot(hits);
 // %% [markdown]
 // ## Or a mixed model
 //
-// It lets each pair of people be alike in proportion to the genes that they share, which covers relatives too.
+// It lets each pair of people be alike in proportion to the genes that they share, which covers relatives too. It does
+// not mend bad calls or wrong labels, so quality control still comes first.
 
 // %%
 let related = relationship_matrix(clean);
