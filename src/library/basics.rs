@@ -96,9 +96,9 @@ functions! {
         ])?
     }
 
-    /// The statements of a function that are not compiled, and so run several times more slowly: each `switch` and `try`,
-    /// with all that is inside it. To ask about a loop, put it in a closure.
-    /// > slow_parts(|x| switch x { 0 => "aa", _ => "A-" })
+    /// The statements of a function that are not compiled, and so run several times more slowly: each `try`, and each
+    /// `switch` that has an `if`, with all that is inside it. To ask about a loop, put it in a closure.
+    /// > slow_parts(|x| switch x { 0 if x < 1 => "aa", _ => "A-" })
     fn slow_parts(f: crate::script::Function) using runtime {
         let parts = f.interpreted_parts().iter().map(|(span, keyword)| format!("`{keyword}` at {}", runtime.locate(*span)));
         parts.collect::<Vec<String>>()

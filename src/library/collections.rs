@@ -4,11 +4,12 @@ use super::vectors::concat;
 use crate::base::{Result, limits};
 use crate::script::value::access::{self, Change, Selection, take};
 use crate::script::value::operators::{self, identical, truth};
-use crate::script::{Argument, Count, Function, Map, Names, Runtime, Value};
+use crate::script::{Argument, Count, Function, Map, Names, Primitive, Runtime, Value};
 
 functions! {
     /// The number of elements, characters, keys, or rows.
     /// > len([4, 5, 6])
+    #[primitive(Primitive::Length)]
     fn len(x: Value) { length(&x)? }
 
     /// Whether there are no elements.
@@ -110,6 +111,7 @@ functions! {
 
     /// Whether `item` is in `x`: the same as `item in x`.
     /// > contains(["A", "B"], "B")
+    #[primitive(Primitive::Contains)]
     fn contains(x: Value, item: Value) { operators::contains(&x, &item)? }
 
     /// The position, from 0, of the first element that equals `item`, or NA if none does.
@@ -167,13 +169,14 @@ pub fn apply(runtime: &Runtime, x: &Value, f: &Function) -> Result<Vec<Value>> {
     let items = x.items()?;
     limits::reserve::<Value>(items.len())?;
     let mut ticker = runtime.ticker("map", items.len());
-    let call = |(position, item): (usize, Value)| {
+    let (mut results, given) = (Vec::with_capacity(items.len()), if f.arity() == Some(2) { 2 } else { 1 });
+    for (position, item) in items.enumerate() {
         ticker.reach(position);
         limits::check()?;
         let arguments = if let Value::Map(_) = x { [access::index(x, &item)?, item] } else { [item, position.into()] };
-        runtime.call(f, &arguments[..if f.arity() == Some(2) { 2 } else { 1 }])
-    };
-    items.enumerate().map(call).collect()
+        results.push(runtime.call(f, &arguments[..given])?);
+    }
+    Ok(results)
 }
 
 fn sort(runtime: &Runtime, x: &Value, by: Option<Value>, descending: &Value) -> Result<Value> {

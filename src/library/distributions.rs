@@ -7,7 +7,7 @@ use crate::numeric::autodiff::Operation;
 use crate::numeric::distributions::{Aspect, Family};
 use crate::script::value::operators::{Shape, spread};
 use crate::script::value::traced;
-use crate::script::{Argument, Count, Declaration, Numbers, Runtime, Value};
+use crate::script::{Argument, Count, Declaration, Numbers, Primitive, Runtime, Value};
 
 macro_rules! families {
     ($($module:ident: $family:ident, $title:literal, [$d:ident $p:ident $q:ident $r:ident]
@@ -17,6 +17,7 @@ macro_rules! families {
             functions! {
                 #[doc = concat!("The density or probability of `x` under the ", $title, ".")]
                 #[doc = concat!(" > ", stringify!($d), "(", $x, ", ", $example, ")")]
+                #[primitive(Primitive::Law(Family::$family, Aspect::Density { log: false }))]
                 fn $d(x: Value, $($parameter: Value $(= $default)?),+; log: bool = false) {
                     evaluate(Family::$family, Aspect::Density { log }, &[x, $($parameter),+])?
                 }
@@ -24,6 +25,7 @@ macro_rules! families {
                 #[doc = concat!("The probability of `q` or less under the ", $title, ".")]
                 #[doc = "With `upper`, that of more than `q`."]
                 #[doc = concat!(" > ", stringify!($p), "(", $x, ", ", $example, ", #{ upper: true })")]
+                #[primitive(Primitive::Law(Family::$family, Aspect::Tail { upper: false, log: false }))]
                 fn $p(q: Value, $($parameter: Value $(= $default)?),+; upper: bool = false, log: bool = false) {
                     evaluate(Family::$family, Aspect::Tail { upper, log }, &[q, $($parameter),+])?
                 }
@@ -37,6 +39,7 @@ macro_rules! families {
 
                 #[doc = concat!("A vector of `count` draws from the ", $title, ".")]
                 #[doc = concat!(" > ", stringify!($r), "(5, ", $example, ")")]
+                #[primitive(Primitive::Draw(Family::$family))]
                 fn $r(count: Count, $($parameter: Value $(= $default)?),+) using runtime {
                     draw(runtime, Family::$family, count.0, &[$($parameter),+])?
                 }

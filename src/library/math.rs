@@ -6,13 +6,13 @@ use crate::numeric::arithmetic::{Arithmetic, Elementary};
 use crate::numeric::special;
 use crate::script::value::operators::{Shape, arithmetic, elementary, map_numbers};
 use crate::script::value::traced;
-use crate::script::{Count, Value};
+use crate::script::{Count, Primitive, Value};
 
 macro_rules! elementary {
     ($($(#[doc = $doc:literal])+ $name:ident => $function:ident;)*) => {
         mod one_argument {
             use super::*;
-            functions! { $($(#[doc = $doc])+ fn $name(x: Value) { elementary(Elementary::$function, &x)? })* }
+            functions! { $($(#[doc = $doc])+ #[primitive(Primitive::Elementary(Elementary::$function))] fn $name(x: Value) { elementary(Elementary::$function, &x)? })* }
         }
         pub use one_argument::FUNCTIONS as ELEMENTARY;
     };
@@ -99,6 +99,7 @@ elementary! {
 functions! {
     /// The natural logarithm, or that to another base.
     /// > [log(100), log(100, 10)]
+    #[primitive(Primitive::Elementary(Elementary::Ln))]
     fn log(x: Value, base: Option<Value>) {
         match base.as_ref().filter(|base| !traced::is_in(base)).map(Value::as_number) {
             Some(Some(10.0)) => elementary(Elementary::Log10, &x)?,

@@ -6,7 +6,7 @@ use crate::numeric::arithmetic::{Arithmetic, Comparison, Elementary};
 use crate::numeric::autodiff::{Operation, Var};
 use crate::script::value::operators::{arithmetic, elementary, map_numbers};
 use crate::script::value::traced;
-use crate::script::{Argument, Function, Numbers, Rest, Runtime, Value};
+use crate::script::{Argument, Function, Numbers, Primitive, Rest, Runtime, Value};
 
 #[derive(Clone, Copy)]
 enum Correlation {
@@ -60,10 +60,12 @@ functions! {
 
     /// The largest of all the values given. `pmax` compares element by element.
     /// > max(0, [3, 9, 4])
+    #[primitive(Primitive::Pair(Arithmetic::Larger))]
     fn max(values: Rest; drop_missing: bool = false) { extreme(&values.0, Arithmetic::Larger, drop_missing)? }
 
     /// The smallest of all the values given. `pmin` compares element by element.
     /// > min(0.5, 12 / 40)
+    #[primitive(Primitive::Pair(Arithmetic::Smaller))]
     fn min(values: Rest; drop_missing: bool = false) { extreme(&values.0, Arithmetic::Smaller, drop_missing)? }
 
     /// The position, from 0, of the first largest value. Missing values are passed over.

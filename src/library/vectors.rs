@@ -184,6 +184,12 @@ fn range(from: i64, to: Option<i64>, by: i64) -> Result<Value> {
 }
 
 fn repeat(x: &Value, times: &[f64], each: usize) -> Result<Value> {
+    if let (Value::Int(_) | Value::Float(_), &[times], 1) = (x, times, each)
+        && let Some((x, times @ 0..)) = x.as_number().zip(number::whole(times))
+    {
+        limits::reserve::<f64>(times as usize)?;
+        return Ok(vec![x; times as usize].into());
+    }
     let as_sequence = || if x.is_sequence() { x.clone() } else { vec![x.clone()].into() };
     let source =
         if traced::is_in(x) { as_sequence() } else { x.to_vector().map_or_else(|_| as_sequence(), Value::from) };

@@ -2,6 +2,8 @@
 
 use super::{Map, Runtime, Value};
 use crate::base::{Error, Result, words};
+use crate::numeric::arithmetic::{Arithmetic, Elementary};
+use crate::numeric::distributions::{Aspect, Family};
 
 /// Declares a module's `FUNCTIONS`.
 ///
@@ -9,6 +11,7 @@ use crate::base::{Error, Result, words};
 /// /// What it does, for the script's author. Lines that start with `>` are its example.
 /// /// > dnorm(1.96)
 /// #[returns_copy]      (if its name suggests that it changes its argument)
+/// #[primitive(..)]    (if it is one of [`Primitive`])
 /// fn name(data: Type, optional: Type = default; option: Type = default) using runtime { body }
 /// ```
 ///
@@ -17,6 +20,7 @@ macro_rules! functions {
     ($(
         $(#[doc = $doc:expr])+
         $(#[returns_copy $($copy:tt)?])?
+        $(#[primitive($primitive:expr)])?
         fn $name:ident($($parameter:ident: $type:ty $(= $default:expr)?),* $(; $($option:ident: $option_type:ty $(= $option_default:expr)?),+)?)
         $(using $runtime:ident)? $body:block
     )*) => {
@@ -24,6 +28,7 @@ macro_rules! functions {
             name: stringify!($name),
             doc: &[$($doc),+],
             returns_copy: false $(|| true $($copy)?)?,
+            primitive: [$(Some($primitive),)? None][0],
             describe: || {
                 static SIGNATURE: std::sync::LazyLock<$crate::script::Signature> = std::sync::LazyLock::new(|| {
                     #[allow(unused_mut)]
@@ -119,11 +124,23 @@ impl Topic {
     }
 }
 
+/// What a function does when it is given no options, for compiled code to do without a call where that is simple.
+#[derive(Clone, Copy)]
+pub enum Primitive {
+    Elementary(Elementary),
+    Pair(Arithmetic),
+    Law(Family, Aspect),
+    Draw(Family),
+    Length,
+    Contains,
+}
+
 pub struct Declaration {
     pub name: &'static str,
     pub doc: &'static [&'static str],
     /// Throwing its result away is an error, since the author must have expected a change in place.
     pub returns_copy: bool,
+    pub primitive: Option<Primitive>,
     pub describe: fn() -> &'static Signature,
     pub run: fn(&Runtime, &mut Call) -> Result<Value>,
 }
@@ -215,8 +232,18 @@ impl Declaration {
         self.bind(arguments).and_then(|mut call| (self.run)(runtime, &mut call)).map_err(|error| self.explain(error))
     }
 
+    /// Its meaning for so many arguments, and the defaults that then complete them.
+    pub fn primitive_for(&self, given: usize) -> Option<(Primitive, Vec<f64>)> {
+        let left_out = match self.primitive? {
+            Primitive::Law(..) | Primitive::Draw(_) => self.signature().parameters.get(given..)?,
+            _ => &[],
+        };
+        let defaults = left_out.iter().map(|parameter| parameter.default.as_ref()?.parse().ok());
+        self.primitive.zip(defaults.collect())
+    }
+
     #[cold]
-    fn explain(&self, error: Error) -> Error {
+    pub(super) fn explain(&self, error: Error) -> Error {
         if error.spans().is_empty() { error.within(format_args!("`{}`", self.name)) } else { error }
     }
 

@@ -13,6 +13,6 @@ pub mod syntax;
 pub mod value;
 
 pub use argument::{Argument, Count, Counts, Labels, Level, Names, Numbers, Positive, Probability, Rest, mismatch};
-pub use declaration::{Call, Declaration, Need, Parameter, Signature, Topic, plain_name};
+pub use declaration::{Call, Declaration, Need, Parameter, Primitive, Signature, Topic, plain_name};
 pub use run::Runtime;
 pub use value::{Array, Function, Map, Object, PlotRequest, Record, Value};

@@ -3,8 +3,9 @@
 use crate::support::{Dice, Folder, Notebook, files_under, project};
 
 const SETTING: &str = r#"set_seed(5); let a = 3; let b = 0.25; let c = -2; let xs = [1, 2.5, 4]; let v = seq(1, 3);
-    let grid = [[1, 2], [3, 4.5]]; let square = matrix([[1, 2], [3, 4]]); let m = #{ p: 1, q: 0.5 }; const fixed = 7;"#;
-const STATE: &str = "print(to_json([a, b, c, xs, v, grid, square, m, runif(1)]))";
+    let grid = [[1, 2], [3, 4.5]]; let square = matrix([[1, 2], [3, 4]]); let m = #{ p: 1, q: 0.5 }; const fixed = 7;
+    let nest = #{ row: seq(1, 2), "0": 1, "1": 0.5 }; let names = ["0", "1"]; let lone = rep(2, 1);"#;
+const STATE: &str = "print(to_json([a, b, c, xs, v, grid, square, m, nest, lone, runif(1)]))";
 
 /// Writes programs that mostly run, and that always end.
 struct Writer {
@@ -26,7 +27,20 @@ impl Writer {
             1 => format!("{variable} - 2"),
             _ => self.dice.pick(&["0", "1", "1.0"]).to_owned(),
         };
-        let form = self.dice.pick(&["xs[#]", "v[#]", "grid[#][0]", "grid[1][#]", "square[#][1]", "m.p", "m[\"q\"]"]);
+        let form = self.dice.pick(&[
+            "xs[#]",
+            "v[#]",
+            "grid[#][0]",
+            "grid[1][#]",
+            "square[#][1]",
+            "m.p",
+            "m[\"q\"]",
+            "nest.row[#]",
+            "nest[#]",
+            "v[grid[0][#] - 1]",
+            "nest[names[#]]",
+            "lone[# - 1]",
+        ]);
         form.replace('#', &index)
     }
 
@@ -39,6 +53,16 @@ impl Writer {
                 self.condition(depth - 1)
             ),
             2 => format!("!({})", self.condition(depth - 1)),
+            3 => self
+                .dice
+                .pick(&[
+                    "names[0] == \"0\"",
+                    "names[#] != names[1]",
+                    "(# in nest)",
+                    "len(xs) > #",
+                    "{ let is = # > 1; is }",
+                ])
+                .replace('#', &self.variable()),
             _ => format!(
                 "({}) {} ({})",
                 self.number(depth),
@@ -63,9 +87,12 @@ impl Writer {
             "-0.0",
         ];
         let below = depth.saturating_sub(1);
-        match self.dice.below(if depth == 0 { 6 } else { 17 }) {
+        match self.dice.below(if depth == 0 { 6 } else { 19 }) {
             _ if self.dice.below(120) == 0 => self.dice.pick(&odd).to_owned(),
-            0 | 1 => self.dice.pick(&["0", "1", "2", "7", "0.5", "3.0", "fixed", "runif(1)[0]", "rnorm(1)"]).to_owned(),
+            0 | 1 => self
+                .dice
+                .pick(&["0", "1", "2", "7", "0.5", "3.0", "fixed", "runif(1)[0]", "rnorm(1)", "lone"])
+                .to_owned(),
             2..=4 => self.variable(),
             5 => self.part(),
             6..=10 => format!(
@@ -82,6 +109,19 @@ impl Writer {
             }
             13 => format!("(m[\"{}\"] ?? {})", self.dice.pick(&["p", "r"]), self.number(below)),
             14 => format!("sum([1, 2].map(|each| each * {}))", self.variable()),
+            16 => {
+                let form = self.dice.pick(&[
+                    "max(#, @)",
+                    "min(@, #)",
+                    "dnorm(#, @)",
+                    "pexp(#, @)",
+                    "rnorm(1, #, @)",
+                    "rbinom(@, 2, #)",
+                    "log(#, @)",
+                ]);
+                form.replace('#', &self.number(below)).replace('@', &self.number(0))
+            }
+            17 => format!("(#{{ k: {}, z: [{}] }}).k", self.number(below), self.number(0)),
             15 => format!("(loop {{ break {}; }})", self.number(below)),
             _ => format!("({{ {} {} }})", self.statement(below, false), self.number(below)),
         }
@@ -99,7 +139,7 @@ impl Writer {
 
     fn statement(&mut self, depth: usize, may_declare: bool) -> String {
         let (below, assign) = (depth.saturating_sub(1), self.dice.pick(&["=", "+=", "*=", "-="]));
-        match self.dice.below(if depth == 0 { 8 } else { 16 }) {
+        match self.dice.below(if depth == 0 { 8 } else { 17 }) {
             0 | 1 if may_declare => {
                 let (value, name) = (self.number(2), format!("x{}", self.dice.below(9)));
                 self.locals.push(name.clone());
@@ -107,7 +147,7 @@ impl Writer {
             }
             0..=3 => format!("{} {assign} {};", self.variable(), self.number(depth.min(2))),
             4 => format!("{} {assign} {};", self.part(), self.number(1)),
-            5 => format!("print(`${{{}}}`);", self.number(1)),
+            5 => format!("print(`${{{}}}`, type_of({}));", self.number(1), self.condition(0)),
             6 => format!("xs.push({});", self.number(1)),
             7 => {
                 let exits = ["return a;", "throw b;", "break;", "continue;"];
@@ -125,6 +165,7 @@ impl Writer {
             ),
             9 => format!("for i in 0..3 {};", self.block(below, &["i"], true)),
             10 => format!("for (item, at) in v {};", self.block(below, &["item", "at"], true)),
+            15 => format!("for item in {} {};", self.dice.pick(&["v", "grid[1]"]), self.block(below, &["item"], true)),
             11 => format!("{{ let turns = 0; while turns < 3 {{ turns += 1; {} }} }};", self.block(below, &[], true)),
             12 => format!(
                 "{{ let turns = 0; do {{ turns += 1; {}; }} until turns == 2; }};",
@@ -136,8 +177,9 @@ impl Writer {
                 self.block(below, &[], false)
             ),
             14 => format!(
-                "switch {} {{ 1 => {}, _ => {} }};",
+                "switch {} {{ {} => {}, _ => {} }};",
                 self.number(0),
+                self.dice.pick(&["1", "0 | 2", "1..4", "0.5", "1 if a > 2"]),
                 self.block(below, &[], false),
                 self.block(below, &[], false)
             ),

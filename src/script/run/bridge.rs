@@ -103,6 +103,15 @@ pub fn to_value(dynamic: &Dynamic) -> Value {
     }
 }
 
+/// Looks at a variable's value without a copy.
+#[inline(never)]
+pub fn look<T>(dynamic: &Dynamic, look: impl FnOnce(&Value) -> T) -> T {
+    match dynamic.read_lock::<Value>() {
+        Some(value) => look(&value),
+        None => look(&to_value(dynamic)),
+    }
+}
+
 /// Changes a local variable where it lies, so that an array with one owner is not copied.
 pub fn update(slot: &mut Dynamic, change: impl FnOnce(&mut Value) -> Result<()>) -> Result<()> {
     let mut slot = slot.write_lock::<Dynamic>().expect("no lock is held while a script runs");
@@ -176,7 +185,7 @@ impl Runtime {
     pub(super) fn run_statement(&self, node: &Node) -> Result<Completion> {
         limits::check()?;
         if self.is_compiling.get() {
-            Compiled::new(node, Vec::new()).run(self, Vec::new())
+            Compiled::new(node, Vec::new()).run(self)
         } else {
             self.interpret(&mut Scope::new(), node)
         }

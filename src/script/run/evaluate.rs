@@ -145,21 +145,13 @@ impl Runtime {
         lenient: bool,
         context: &mut EvalContext,
     ) -> Result<Result<Value>, Escape> {
-        let value = match &base.kind {
+        let row = match &base.kind {
             Kind::Index { operands, lenient: false } => {
-                let (outer, first) = (self.evaluate(&operands[0], context)?, self.evaluate(&operands[1], context)?);
-                let row = || access::index(&outer, &first).map_err(|error| error.at(base.span));
-                if matches!(outer, Value::Matrix(_)) {
-                    let second = self.evaluate(index, context)?;
-                    return Ok(
-                        access::index_twice(&outer, &first, &second).unwrap_or_else(|| access::index(&row()?, &second))
-                    );
-                }
-                row()?
+                Row::new(self.evaluate(&operands[0], context)?, self.evaluate(&operands[1], context)?, base.span)?
             }
-            _ => self.evaluate(base, context)?,
+            _ => Row::Made(self.evaluate(base, context)?),
         };
-        Ok(read_index(&value, &self.evaluate(index, context)?, lenient))
+        Ok(row.index(&self.evaluate(index, context)?, lenient))
     }
 
     fn call_named(
@@ -232,6 +224,32 @@ impl Runtime {
     }
 }
 
+/// The `x[i]` of `x[i][j]`. A matrix's row is not built for the sake of one element.
+pub(super) enum Row {
+    Made(Value),
+    OfMatrix(Value, Value, Span),
+}
+
+impl Row {
+    #[inline]
+    pub fn new(outer: Value, first: Value, span: Span) -> Result<Self> {
+        if matches!(outer, Value::Matrix(_)) {
+            return Ok(Self::OfMatrix(outer, first, span));
+        }
+        read_index(&outer, &first, false).map(Self::Made).map_err(|error| error.at(span))
+    }
+
+    #[inline]
+    pub fn index(&self, second: &Value, lenient: bool) -> Result<Value> {
+        match self {
+            Self::Made(row) => read_index(row, second, lenient),
+            Self::OfMatrix(matrix, first, span) => access::index_twice(matrix, first, second).unwrap_or_else(|| {
+                access::index(&access::index(matrix, first).map_err(|error| error.at(*span))?, second)
+            }),
+        }
+    }
+}
+
 /// Whether `??` goes on to its next operand.
 #[inline]
 pub(super) fn is_nothing(value: &Value) -> bool {
@@ -241,7 +259,7 @@ pub(super) fn is_nothing(value: &Value) -> bool {
 #[inline]
 pub(super) fn read_index(value: &Value, index: &Value, lenient: bool) -> Result<Value> {
     match (value, index) {
-        (Value::Map(map), Value::Text(key)) if let Some(found) = map.find(key) => Ok(found.clone()),
+        (Value::Map(map), _) if let Some(found) = access::with_key(index, |key| map.find(key)) => Ok(found.clone()),
         _ if lenient && access::is_absent(value, index) => Ok(Value::Unit),
         _ => access::index(value, index),
     }

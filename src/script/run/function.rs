@@ -6,15 +6,14 @@ use std::rc::Rc;
 use rhai::{Dynamic, ImmutableString, Scope};
 
 use super::Runtime;
-use super::bridge::Completion;
-use super::compiled::{Compiled, Slot};
+use super::bridge::{self, Completion};
+use super::compiled::Compiled;
 use super::node::Node;
 use crate::base::{ErrorKind, Result, Span, words};
 use crate::script::value::drop_deep;
 use crate::script::{Declaration, Value};
 
 const DEEPEST_CALL: usize = 5000;
-const USUAL_LOCALS: usize = 6;
 /// Room for the deepest expression that one call can hold.
 const STACK_RESERVE: usize = 16 << 20;
 
@@ -122,16 +121,13 @@ impl Runtime {
 
     fn call_script(&self, Closure { code, captured }: &Closure, arguments: &[Value]) -> Result<Value> {
         let _call = self.begin_call()?;
-        let mut slots = Vec::with_capacity(captured.len() + arguments.len() + USUAL_LOCALS);
-        slots.extend(captured.iter().cloned().map(Slot::Shared));
-        slots.extend(arguments.iter().cloned().map(Slot::Own));
-        let outcome = if self.is_compiling.get() {
-            code.compiled().run(self, slots)
-        } else {
-            let mut scope = Scope::new();
-            code.locals().zip(slots).for_each(|(name, slot)| _ = scope.push_dynamic(name.as_str(), slot.into()));
-            self.interpret(&mut scope, &code.body)
-        };
-        outcome.map(|(Completion::Value(value) | Completion::Return(value))| value)
+        if self.is_compiling.get() {
+            return code.compiled().call(self, captured, arguments);
+        }
+        let (mut scope, given) = (Scope::new(), arguments.iter().cloned().map(bridge::to_dynamic));
+        for (name, value) in code.locals().zip(captured.iter().cloned().chain(given)) {
+            scope.push_dynamic(name.as_str(), value);
+        }
+        self.interpret(&mut scope, &code.body).map(|(Completion::Value(value) | Completion::Return(value))| value)
     }
 }

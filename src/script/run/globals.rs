@@ -41,6 +41,12 @@ impl Global {
         self.value.borrow().is_some() || self.function.borrow().is_some()
     }
 
+    /// Whether the name stands for a function other than the library's.
+    #[inline]
+    pub fn is_replaced(&self) -> bool {
+        matches!(*self.value.borrow(), Some(Value::Function(_))) || self.function.borrow().is_some()
+    }
+
     pub fn define(&self, value: Value, constant: bool) {
         if matches!(value, Value::Function(_)) {
             self.function.take();

@@ -45,6 +45,8 @@ pub struct Runtime {
     channel: Rc<Channel>,
     stream: RefCell<Stream>,
     call_depth: Cell<usize>,
+    /// Room for a call's variables, kept from the last call.
+    spare_slots: Cell<Vec<compiled::Slot>>,
     /// Without it Rhai runs every statement, which gives the same results slowly.
     pub is_compiling: Cell<bool>,
     /// The value of the last `throw`, for the `catch` that receives its error.
@@ -71,6 +73,7 @@ impl Runtime {
             channel: Channel::new(sink),
             stream: RefCell::new(random::unseeded()),
             call_depth: Cell::new(0),
+            spare_slots: Cell::default(),
             is_compiling: Cell::new(std::env::var_os("PUNNETT_INTERPRET").is_none()),
             thrown: RefCell::default(),
             files: RefCell::default(),

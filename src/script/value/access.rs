@@ -77,10 +77,20 @@ impl Selection {
 /// A map's key. Numbers and booleans stand for their text.
 pub fn key(value: &Value) -> Result<Label> {
     match (value, value.as_cell()) {
-        (Value::Int(n), _) => Ok(itoa::Buffer::new().format(*n).into()),
         (_, Some(Cell::Text(text))) => Ok(text),
+        _ if let Some(key) = with_key(value, |key| Some(key.into())) => Ok(key),
         (_, Some(cell)) => Ok(cell.to_string().into()),
         (_, None) => bail!("a map's key must be text or a number, found {}", value.describe()),
+    }
+}
+
+/// Looks with the commonest kinds of [`key`], which need no memory.
+#[inline(always)]
+pub fn with_key<T>(value: &Value, look: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    match value {
+        Value::Text(text) => look(text),
+        Value::Int(n) => look(itoa::Buffer::new().format(*n)),
+        _ => None,
     }
 }
 

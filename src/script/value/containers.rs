@@ -1,9 +1,10 @@
 //! Arrays, maps and ranges. Copies share their storage until one of them is changed.
 
+use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 
 use super::Value;
 use crate::base::{Error, Result, words};
@@ -22,11 +23,18 @@ struct Items(Vec<Value>);
 
 impl Drop for Items {
     fn drop(&mut self) {
-        drop_deep(std::mem::take(&mut self.0));
+        if self
+            .0
+            .iter()
+            .any(|item| matches!(item, Value::Array(_) | Value::Map(_) | Value::Function(_) | Value::Object(_)))
+        {
+            drop_deep(std::mem::take(&mut self.0));
+        }
     }
 }
 
 impl Array {
+    #[inline]
     pub fn to_mut(&mut self) -> &mut Vec<Value> {
         &mut Rc::make_mut(&mut self.0).0
     }
@@ -52,21 +60,46 @@ pub struct Map(Rc<Entries>);
 
 #[derive(Clone, Default)]
 struct Entries {
-    values: IndexMap<Label, Value, foldhash::fast::FixedState>,
+    keys: Rc<Keys>,
+    values: Items,
+}
+
+/// Maps that come from one literal, or from one table, share these.
+#[derive(Clone, Default)]
+struct Keys {
+    names: IndexSet<Label, foldhash::fast::FixedState>,
     /// A table's row finds its keys in any letter case, as the table finds its columns.
     is_row: bool,
 }
 
-impl Drop for Entries {
-    fn drop(&mut self) {
-        drop_deep(std::mem::take(&mut self.values));
+impl Keys {
+    #[inline]
+    fn position(&self, key: &str) -> Option<usize> {
+        // Comparing a few short keys, with no call, is quicker than hashing one.
+        let is_key = |known: &Label| known.len() == key.len() && known.bytes().zip(key.bytes()).all(|(a, b)| a == b);
+        let exact =
+            if self.names.len() <= 6 { self.names.iter().position(is_key) } else { self.names.get_index_of(key) };
+        exact.or_else(|| {
+            self.is_row.then(|| words::position_ignoring_case(key, self.names.iter().map(|name| &**name)))?
+        })
     }
 }
 
 impl Map {
     pub fn row(table: &Table, row: usize) -> Self {
-        let values = table.columns().map(|(name, column)| (name.into(), column.get(row).into())).collect();
-        Self(Rc::new(Entries { values, is_row: true }))
+        thread_local! {
+            /// The keys of the last row, since the next is most often from the same table.
+            static LAST: RefCell<Rc<Keys>> = RefCell::default();
+        }
+        let names = || table.columns().map(|(name, _)| name);
+        let keys = LAST.with_borrow_mut(|last| {
+            if !last.is_row || !names().eq(last.names.iter().map(|name| &**name)) {
+                *last = Rc::new(Keys { names: names().map(Label::from).collect(), is_row: true });
+            }
+            last.clone()
+        });
+        let values = Items(table.columns().map(|(_, column)| column.get(row).into()).collect());
+        Self(Rc::new(Entries { keys, values }))
     }
 
     pub fn zip<K: Into<Label>, V: Into<Value>>(
@@ -76,46 +109,50 @@ impl Map {
         keys.into_iter().zip(values).collect()
     }
 
+    /// The same keys, with one new value for each.
+    pub fn with_values(&self, values: Vec<Value>) -> Self {
+        debug_assert_eq!(values.len(), self.len());
+        Self(Rc::new(Entries { keys: self.0.keys.clone(), values: Items(values) }))
+    }
+
     pub fn len(&self) -> usize {
-        self.0.values.len()
+        self.0.values.0.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.values.is_empty()
+        self.len() == 0
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.0.values.keys().map(|key| &**key)
+        self.0.keys.names.iter().map(|key| &**key)
     }
 
     pub fn key_at(&self, position: usize) -> Option<Label> {
-        self.0.values.get_index(position).map(|(key, _)| key.clone())
+        self.0.keys.names.get_index(position).cloned()
     }
 
     pub fn values(&self) -> impl Iterator<Item = &Value> {
-        self.0.values.values()
+        self.0.values.0.iter()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.keys().zip(self.values())
     }
 
-    #[inline]
-    fn position(&self, key: &str) -> Option<usize> {
-        // Comparing a few short keys is quicker than hashing one.
-        let exact =
-            if self.len() <= 6 { self.keys().position(|known| known == key) } else { self.0.values.get_index_of(key) };
-        exact.or_else(|| self.0.is_row.then(|| words::position_ignoring_case(key, self.keys()))?)
-    }
-
     fn unknown(&self, key: &str) -> Error {
-        Error::unknown(if self.0.is_row { "column" } else { "property" }, key, self.keys())
+        Error::unknown(if self.0.keys.is_row { "column" } else { "property" }, key, self.keys())
             .or_hint(|| "the map is empty; `map[key] ?? 0` gives a default".to_owned())
     }
 
     #[inline]
     pub fn find(&self, key: &str) -> Option<&Value> {
-        self.position(key).map(|position| &self.0.values[position])
+        self.0.values.0.get(self.0.keys.position(key)?)
+    }
+
+    #[inline]
+    pub fn find_mut(&mut self, key: &str) -> Option<&mut Value> {
+        let position = self.0.keys.position(key)?;
+        Rc::make_mut(&mut self.0).values.0.get_mut(position)
     }
 
     #[inline]
@@ -124,22 +161,26 @@ impl Map {
     }
 
     pub fn get_mut(&mut self, key: &str) -> Result<&mut Value> {
-        let position = self.position(key).ok_or_else(|| self.unknown(key))?;
-        Ok(&mut Rc::make_mut(&mut self.0).values[position])
+        let position = self.0.keys.position(key).ok_or_else(|| self.unknown(key))?;
+        Ok(&mut Rc::make_mut(&mut self.0).values.0[position])
     }
 
     pub fn insert(&mut self, key: Label, value: Value) {
-        match self.position(&key) {
-            Some(position) => Rc::make_mut(&mut self.0).values[position] = value,
-            None => drop(Rc::make_mut(&mut self.0).values.insert(key, value)),
+        let Entries { keys, values: Items(values) } = Rc::make_mut(&mut self.0);
+        if let Some(position) = keys.position(&key) {
+            values[position] = value;
+        } else {
+            Rc::make_mut(keys).names.insert(key);
+            values.push(value);
         }
     }
 }
 
 impl<K: Into<Label>, V: Into<Value>> FromIterator<(K, V)> for Map {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
-        let values = entries.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-        Self(Rc::new(Entries { values, is_row: false }))
+        let mut map = Self::default();
+        entries.into_iter().for_each(|(key, value)| map.insert(key.into(), value.into()));
+        map
     }
 }
 

@@ -1,31 +1,22 @@
-//! Arithmetic on variables and constants, tried first in plain floats.
+//! Arithmetic on variables, their parts and constants, tried first in plain floats.
 //!
 //! A variable that holds anything unexpected is read as NaN, which every operation here passes on. Nothing here has an
 //! effect, so on NaN the expression is simply worked out again in full.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
-use super::frame::{Frame, Out, Slot};
+use super::frame::{Frame, Out};
+use super::peek::{DEEPEST, Target, attempted};
 use super::{Compiler, Operand};
 use crate::numeric::arithmetic::{Arithmetic, Elementary, specialised};
 use crate::script::Value;
-use crate::script::run::globals::Global;
-use crate::script::run::node::{Kind, Node, Variable};
+use crate::script::run::node::{Kind, Node};
 use crate::script::value::operators::Operator;
-
-/// Each node tries its own formula, so this keeps the work of compiling linear.
-const DEEPEST: usize = 8;
-/// After so many misses the expression is taken to be about whole numbers or vectors.
-const PATIENCE: u8 = 16;
 
 type Formula = Box<dyn Fn(&Frame) -> f64>;
 
-/// The flag says whether a whole number will do, because the other operand makes the result a float.
 enum Term {
     Constant(f64),
-    Local(usize, bool),
-    Global(Rc<Global>, bool),
+    /// The flag says whether a whole number will do, because the other operand makes the result a float.
+    Variable(Target, bool),
     Formula(Formula),
 }
 
@@ -38,6 +29,11 @@ fn float(value: &Value, may_be_whole: bool) -> f64 {
     if let Value::Float(x) = value { *x } else { other(value, may_be_whole) }
 }
 
+#[inline(always)]
+fn read(variable: &Target, may_be_whole: bool, frame: &Frame) -> f64 {
+    variable.peek(frame, move |value| Some(float(value, may_be_whole))).unwrap_or(f64::NAN)
+}
+
 /// Compiles `$body` once for each kind of term, with `$read` to read it.
 macro_rules! reading {
     ($term:expr, |$read:ident| $body:expr) => {
@@ -46,16 +42,12 @@ macro_rules! reading {
                 let $read = move |_: &Frame| x;
                 $body
             }
-            Term::Local(place, whole) => {
-                let $read = move |frame: &Frame| match frame.slots.get(place) {
-                    Some(Slot::Own(value)) => float(value, whole),
-                    _ => f64::NAN,
-                };
+            Term::Variable(Target::Local(place), whole) => {
+                let $read = move |frame: &Frame| read(&Target::Local(place), whole, frame);
                 $body
             }
-            Term::Global(global, whole) => {
-                let $read =
-                    move |_: &Frame| global.value.borrow().as_ref().map_or(f64::NAN, |value| float(value, whole));
+            Term::Variable(global, whole) => {
+                let $read = move |frame: &Frame| read(&global, whole, frame);
                 $body
             }
             Term::Formula($read) => $body,
@@ -71,8 +63,11 @@ impl Compiler {
     fn term(&self, node: &Node, may_be_whole: bool, depth: usize) -> Option<Term> {
         Some(match &node.kind {
             Kind::Constant(value) => Term::Constant(Some(float(value, may_be_whole)).filter(|x| !x.is_nan())?),
-            Kind::Variable(Variable::Local(name)) => Term::Local(self.place(name), may_be_whole),
-            Kind::Variable(Variable::Global(global)) => Term::Global(global.clone(), may_be_whole),
+            Kind::Variable(variable) => Term::Variable(self.target(variable), may_be_whole),
+            Kind::Index { .. } | Kind::Property { .. } => {
+                let (part, stored) = (self.part(node, depth)?, move |value: &Value| Some(float(value, may_be_whole)));
+                Term::Formula(Box::new(move |frame| part.peek(frame, stored, Some).unwrap_or(f64::NAN)))
+            }
             _ => Term::Formula(self.formula(node, depth.checked_sub(1)?)?),
         })
     }
@@ -98,7 +93,8 @@ impl Compiler {
         let rank = |node: &Node| match node.kind {
             Kind::Constant(Value::Int(_)) => 0,
             Kind::Variable(_) => 1,
-            _ => 2,
+            Kind::Index { .. } | Kind::Property { .. } => 2,
+            _ => 3,
         };
         let (is_division, is_left_float) = (operation == Arithmetic::Divide, rank(left) >= rank(right));
         let left = self.term(Some(left).filter(|_| passes_nan)?, is_division || !is_left_float, depth)?;
@@ -111,16 +107,6 @@ impl Compiler {
     /// `general`, with the node's formula in front of it if it has one.
     pub(super) fn floats_first(&self, node: &Node, general: Operand) -> Operand {
         let Some(formula) = self.formula(node, DEEPEST) else { return general };
-        let (patience, general) = (Cell::new(PATIENCE), general.into_step());
-        Operand::Step(Box::new(move |frame| {
-            if patience.get() > 0 {
-                let x = formula(frame);
-                if !x.is_nan() {
-                    return Out::float(x);
-                }
-                patience.set(patience.get() - 1);
-            }
-            general(frame)
-        }))
+        attempted(move |frame| Some(formula(frame)).filter(|x| !x.is_nan()).map(Out::float), general)
     }
 }

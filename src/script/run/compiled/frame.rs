@@ -1,10 +1,12 @@
 //! The state of one call, and how a step hands on its outcome.
 
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 
 use rhai::Dynamic;
 
 use crate::base::{Error, Result, Span};
+use crate::data::{Vector, number};
 use crate::script::run::bridge;
 use crate::script::value::access::{self, Change};
 use crate::script::{Runtime, Value};
@@ -13,7 +15,11 @@ use crate::script::{Runtime, Value};
 pub enum Tag {
     Float,
     Int,
+    /// A vector of one number, such as `rnorm(1)` gives.
+    Lone,
     Bool,
+    /// A vector of one true or false.
+    LoneBool,
     Unit,
     /// Any other value, which waits in the frame. So does the outcome that a `break` or `return` carries, and an error.
     Held,
@@ -53,6 +59,30 @@ impl Out {
     }
 
     #[inline(always)]
+    pub fn lone(x: f64) -> Self {
+        Self { tag: Tag::Lone, bits: x.to_bits() }
+    }
+
+    #[inline(always)]
+    pub fn number_in(value: &Value) -> Option<Self> {
+        match value {
+            Value::Int(n) => Some(Self::int(*n)),
+            Value::Float(x) => Some(Self::float(*x)),
+            _ => None,
+        }
+    }
+
+    /// Any value that fits.
+    #[inline(always)]
+    pub fn small(value: &Value) -> Option<Self> {
+        Self::scalar(value).or_else(|| match value {
+            Value::Vector(Vector::Numbers(numbers)) if let [x] = numbers[..] => Some(Self::lone(x)),
+            _ => None,
+        })
+    }
+
+    /// A value that owns no memory.
+    #[inline(always)]
     pub fn scalar(value: &Value) -> Option<Self> {
         if let Value::Float(x) = value {
             return Some(Self::float(*x));
@@ -70,14 +100,32 @@ impl Out {
         matches!(self.tag, Tag::Float | Tag::Int)
     }
 
+    /// A number, or a vector of one.
+    #[inline(always)]
+    pub fn is_numeric(self) -> bool {
+        self.tag <= Tag::Lone
+    }
+
+    /// Whether [`put_small`] and [`push_small`] take it.
+    #[inline(always)]
+    pub fn is_storable(self) -> bool {
+        self.tag <= Tag::Bool
+    }
+
     #[inline(always)]
     pub fn number(self) -> f64 {
-        if self.tag == Tag::Float { f64::from_bits(self.bits) } else { self.bits as i64 as f64 }
+        if self.tag == Tag::Int { self.bits as i64 as f64 } else { f64::from_bits(self.bits) }
+    }
+
+    #[inline(always)]
+    pub fn position(self) -> Option<usize> {
+        if self.tag == Tag::Int { self.bits as i64 } else { number::whole(self.number())? }.try_into().ok()
     }
 }
 
 pub enum Slot {
     Own(Value),
+    Lone(f64),
     /// A variable that a closure has captured.
     Shared(Dynamic),
 }
@@ -92,7 +140,19 @@ impl From<Slot> for Dynamic {
     fn from(slot: Slot) -> Self {
         match slot {
             Slot::Own(value) => bridge::to_dynamic(value),
+            Slot::Lone(x) => bridge::to_dynamic(vec![x].into()),
             Slot::Shared(dynamic) => dynamic,
+        }
+    }
+}
+
+impl Slot {
+    #[inline]
+    pub fn value(&self) -> Value {
+        match self {
+            Self::Own(value) => value.clone(),
+            Self::Lone(x) => vec![*x].into(),
+            Self::Shared(shared) => bridge::to_value(shared),
         }
     }
 }
@@ -120,10 +180,13 @@ fn put(target: &mut Value, value: Value) {
 /// Numbers are written where they go. Making a `Value` and then moving it would stall the processor, since the move
 /// reads in one piece what was just written in two.
 #[inline(always)]
-pub fn put_number(target: &mut Value, number: Out) {
+pub fn put_small(target: &mut Value, number: Out) {
     match (&mut *target, number.tag) {
         (Value::Float(x), Tag::Float) => *x = number.number(),
         (Value::Int(n), Tag::Int) => *n = number.bits as i64,
+        (Value::Bool(flag), Tag::Bool) => *flag = number.bits != 0,
+        (_, Tag::Bool) => *target = Value::Bool(number.bits != 0),
+        (_, Tag::Lone) => put_lone(target, number.number()),
         (Value::Unit, Tag::Float) => std::mem::forget(std::mem::replace(target, Value::Float(number.number()))),
         (Value::Unit, _) => std::mem::forget(std::mem::replace(target, Value::Int(number.bits as i64))),
         (_, Tag::Float) => *target = Value::Float(number.number()),
@@ -131,14 +194,31 @@ pub fn put_number(target: &mut Value, number: Out) {
     }
 }
 
-/// Declares a variable that holds a number. The slot is made only once there is room, for the same reason.
-#[inline(always)]
-pub fn push_number(slots: &mut Vec<Slot>, number: Out) {
-    if number.tag == Tag::Float {
-        slots.resize_with(slots.len() + 1, || Slot::Own(Value::Float(number.number())));
+#[inline(never)]
+fn put_lone(target: &mut Value, x: f64) {
+    if let Value::Vector(Vector::Numbers(numbers)) = target
+        && let Some([old]) = Arc::get_mut(numbers).map(|own| &mut own[..])
+    {
+        *old = x;
     } else {
-        slots.resize_with(slots.len() + 1, || Slot::Own(Value::Int(number.bits as i64)));
+        *target = vec![x].into();
     }
+}
+
+/// Declares a variable. The slot is made only once there is room, for the same reason.
+#[inline(always)]
+pub fn push_small(slots: &mut Vec<Slot>, number: Out) {
+    match number.tag {
+        Tag::Float => slots.resize_with(slots.len() + 1, || Slot::Own(Value::Float(number.number()))),
+        Tag::Int => slots.resize_with(slots.len() + 1, || Slot::Own(Value::Int(number.bits as i64))),
+        Tag::Bool => slots.resize_with(slots.len() + 1, || Slot::Own(Value::Bool(number.bits != 0))),
+        _ => slots.resize_with(slots.len() + 1, || Slot::Lone(number.number())),
+    }
+}
+
+#[inline(never)]
+fn vector_of(lone: Out) -> Value {
+    if lone.tag == Tag::Lone { vec![lone.number()].into() } else { Vector::from_iter([lone.bits != 0]).into() }
 }
 
 impl<'a> Frame<'a> {
@@ -180,9 +260,17 @@ impl<'a> Frame<'a> {
             Tag::Int => Value::Int(out.bits as i64),
             Tag::Bool => Value::Bool(out.bits != 0),
             Tag::Unit => Value::Unit,
+            Tag::Lone | Tag::LoneBool => vector_of(out),
             Tag::Held => self.release(),
             _ => return Err(out),
         })
+    }
+
+    /// The value of a whole body.
+    #[inline(always)]
+    pub fn conclude(&mut self, out: Out) -> Result<Value> {
+        let out = if out.tag == Tag::Return { self.carried } else { out };
+        self.take(out).map_err(|_| self.error.take().unwrap_or_else(|| error!("this `break` is in no loop")))
     }
 
     #[cold]
@@ -211,14 +299,10 @@ impl<'a> Frame<'a> {
 
     #[inline(never)]
     fn read_any(&mut self, place: usize) -> Out {
-        self.give(self.local(place))
-    }
-
-    #[inline]
-    pub fn local(&self, place: usize) -> Value {
         match &self.slots[place] {
-            Slot::Own(value) => value.clone(),
-            Slot::Shared(shared) => bridge::to_value(shared),
+            Slot::Lone(x) => Out::lone(*x),
+            Slot::Own(value) if let Some(out) = Out::small(value) => out,
+            slot => self.give(slot.value()),
         }
     }
 
@@ -226,6 +310,10 @@ impl<'a> Frame<'a> {
         match &mut self.slots[place] {
             Slot::Own(target) => access::change(target, path, how, value),
             Slot::Shared(shared) => self.runtime.change_local(shared, path, how, value),
+            lone => {
+                *lone = Slot::Own(lone.value());
+                self.change(place, path, how, value)
+            }
         }
     }
 
@@ -241,13 +329,31 @@ impl<'a> Frame<'a> {
             Slot::Shared(shared) => {
                 *shared.write_lock().expect("no lock is held while a script runs") = bridge::to_dynamic(value)
             }
+            lone => *lone = Slot::Own(value),
+        }
+    }
+
+    /// As [`Frame::advance`], from a value that stays where it is.
+    #[inline(always)]
+    pub fn advance_to(&mut self, place: usize, value: &Value) {
+        match (&mut self.slots[place], value) {
+            (Slot::Own(Value::Float(old)), Value::Float(new)) => *old = *new,
+            (Slot::Own(Value::Int(old)), Value::Int(new)) => *old = *new,
+            (Slot::Own(Value::Array(old)), Value::Array(new)) => *old = new.clone(),
+            (Slot::Own(Value::Map(old)), Value::Map(new)) => *old = new.clone(),
+            (Slot::Own(Value::Text(old)), Value::Text(new)) => *old = new.clone(),
+            _ => self.advance(place, value.clone()),
         }
     }
 
     /// Ends the variables from this place on.
     #[inline(always)]
     pub fn leave(&mut self, place: usize) {
-        while self.slots.len() > place && matches!(self.slots.last(), Some(Slot::Own(Value::Float(_) | Value::Int(_))))
+        while self.slots.len() > place
+            && matches!(
+                self.slots.last(),
+                Some(Slot::Own(Value::Float(_) | Value::Int(_) | Value::Bool(_)) | Slot::Lone(_))
+            )
         {
             std::mem::forget(self.slots.pop());
         }

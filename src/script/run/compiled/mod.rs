@@ -7,12 +7,14 @@ mod call;
 mod expression;
 mod formula;
 mod frame;
+mod peek;
 mod place;
 mod statement;
+mod switch;
 
 use std::rc::Rc;
 
-use rhai::ImmutableString;
+use rhai::{Dynamic, ImmutableString};
 
 use super::Runtime;
 use super::bridge::Completion;
@@ -46,7 +48,7 @@ impl Operand {
             Self::Scalar(out) => *out,
             Self::Local(place) => frame.read(*place),
             Self::Global(global, step) => {
-                let scalar = global.value.borrow().as_ref().and_then(Out::scalar);
+                let scalar = global.value.borrow().as_ref().and_then(Out::small);
                 scalar.unwrap_or_else(|| step(frame))
             }
             Self::Step(step) => step(frame),
@@ -98,15 +100,27 @@ impl Compiled {
         Self { body: compiler.node(body), interpreted: compiler.interpreted }
     }
 
-    #[inline]
-    pub fn run(&self, runtime: &Runtime, slots: Vec<Slot>) -> Result<Completion> {
-        let mut frame = Frame::new(runtime, slots);
+    /// As a top-level statement.
+    pub fn run(&self, runtime: &Runtime) -> Result<Completion> {
+        let mut frame = Frame::new(runtime, Vec::new());
         let out = self.body.run(&mut frame);
-        let (out, completion): (_, fn(Value) -> Completion) =
-            if out.tag == Tag::Return { (frame.carried, Completion::Return) } else { (out, Completion::Value) };
-        frame
-            .take(out)
-            .map(completion)
-            .map_err(|_| frame.error.take().unwrap_or_else(|| error!("this `break` is in no loop")))
+        frame.conclude(out).map(if out.tag == Tag::Return { Completion::Return } else { Completion::Value })
+    }
+
+    /// As the body of a function.
+    #[inline]
+    pub fn call(&self, runtime: &Runtime, captured: &[Dynamic], arguments: &[Value]) -> Result<Value> {
+        let mut frame = Frame::new(runtime, runtime.spare_slots.take());
+        frame.slots.extend(captured.iter().cloned().map(Slot::Shared));
+        for argument in arguments {
+            match Out::number_in(argument) {
+                Some(number) => frame::push_small(&mut frame.slots, number),
+                None => frame.slots.push(Slot::Own(argument.clone())),
+            }
+        }
+        let out = self.body.run(&mut frame);
+        frame.leave(0);
+        runtime.spare_slots.set(std::mem::take(&mut frame.slots));
+        frame.conclude(out)
     }
 }

@@ -4,9 +4,11 @@ use std::rc::Rc;
 
 use rhai::{ASTFlags, EvalAltResult, Expr, FlowControl, Scope, Stmt, StmtBlock};
 
-use super::frame::{Frame, Out, Slot, Tag, push_number};
+use super::frame::{Frame, Out, Slot, Tag, push_small};
+use super::switch::has_guards;
 use super::{Compiler, Operand, step};
 use crate::base::Span;
+use crate::data::{Cell, Vector};
 use crate::script::Value;
 use crate::script::run::bridge::{self, Embedded};
 use crate::script::run::node::{Kind, Node};
@@ -19,7 +21,7 @@ impl Condition {
     #[inline(always)]
     pub fn holds(&self, frame: &mut Frame) -> Result<bool, Out> {
         let out = self.0.run(frame);
-        if out.tag == Tag::Bool { Ok(out.bits != 0) } else { self.judge(frame, out) }
+        if matches!(out.tag, Tag::Bool | Tag::LoneBool) { Ok(out.bits != 0) } else { self.judge(frame, out) }
     }
 
     #[inline(never)]
@@ -43,13 +45,18 @@ fn turn(body: &Operand, frame: &mut Frame) -> Result<(), Out> {
     }
 }
 
-/// The commonest `for`, which needs no value to be made for each turn.
-fn count(range: Range, body: &Operand, frame: &mut Frame) -> Result<Out, Out> {
-    let (place, mut ticker) = (frame.slots.len(), frame.runtime.ticker("for", range.len()));
-    push_number(&mut frame.slots, Out::int(range.start));
-    let outcome = (range.start..range.end).enumerate().try_for_each(|(done, n)| {
+/// The commonest kinds of `for`, which need no value to be made for each turn.
+fn count(
+    turns: usize,
+    advance: impl Fn(&mut Frame, usize, usize),
+    body: &Operand,
+    frame: &mut Frame,
+) -> Result<Out, Out> {
+    let (place, mut ticker) = (frame.slots.len(), frame.runtime.ticker("for", turns));
+    push_small(&mut frame.slots, Out::int(0));
+    let outcome = (0..turns).try_for_each(|done| {
         ticker.reach(done);
-        frame.advance(place, Value::Int(n));
+        advance(frame, place, done);
         turn(body, frame)
     });
     frame.leave(place);
@@ -103,8 +110,8 @@ impl Compiler {
                 Rc::make_mut(&mut self.names).push(declaration.0.name.clone());
                 step(move |frame| {
                     let out = value.run(frame);
-                    if out.is_number() {
-                        push_number(&mut frame.slots, out);
+                    if out.is_storable() {
+                        push_small(&mut frame.slots, out);
                     } else {
                         let value = frame.take(out)?;
                         frame.slots.push(Slot::Own(value));
@@ -137,6 +144,7 @@ impl Compiler {
                 })
             }
             Stmt::For(parts, _) => self.each(parts),
+            Stmt::Switch(parts, _) if !has_guards(&parts.1) => self.switch(parts),
             Stmt::BreakLoop(value, flags, _) if flags.contains(ASTFlags::BREAK) => {
                 self.exit(value.as_deref(), Tag::Break)
             }
@@ -168,11 +176,24 @@ impl Compiler {
         self.names = outer;
         step(move |frame| {
             let source = source.value(frame)?;
-            if let Value::Range(range) = source
-                && !counted
-                && range.end != Range::OPEN
-            {
-                return count(range, &body, frame);
+            match &source {
+                _ if counted => {}
+                Value::Range(range) if range.end != Range::OPEN => {
+                    let advance = |frame: &mut Frame, place, done| {
+                        frame.advance(place, Value::Int(range.start.wrapping_add(done as i64)))
+                    };
+                    return count(range.len(), advance, &body, frame);
+                }
+                Value::Array(items) => {
+                    return count(items.len(), |frame, place, done| frame.advance_to(place, &items[done]), &body, frame);
+                }
+                Value::Vector(Vector::Numbers(numbers)) => {
+                    let advance = |frame: &mut Frame, place, done: usize| {
+                        frame.advance_to(place, &Cell::number(numbers[done]).into())
+                    };
+                    return count(numbers.len(), advance, &body, frame);
+                }
+                _ => {}
             }
             let items = frame.check(frame.runtime.loop_items(&source, counted), span)?;
             drop(source);
