@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::merlin;
-use super::pedigree::{Column, LEADING, PedigreeOptions, records};
+use super::pedigree::{Column, LEADING, PedigreeOptions, lines, records};
 use crate::base::{Result, files};
 use crate::genetics::linkage::MapFunction;
 use crate::genetics::linkage::disease::{Condition, Disease, Rule};
@@ -16,41 +16,40 @@ use crate::numeric::arithmetic::Comparison;
 struct Lines<'a>(std::vec::IntoIter<(usize, Vec<f64>, &'a str)>);
 
 impl<'a> Lines<'a> {
-    fn new(text: &'a str) -> Self {
-        let line = |(line, text): (usize, &'a str)| {
-            let numbers = text
-                .split(['<', '#'])
-                .next()
-                .unwrap_or_default()
-                .split_whitespace()
-                .map_while(|word| word.parse().ok())
-                .collect();
-            (
-                line,
-                numbers,
-                text.split_once('#').and_then(|(_, name)| name.split_whitespace().next()).unwrap_or_default(),
-            )
-        };
-        Self(
-            (1..)
-                .zip(text.lines())
-                .map(line)
-                .filter(|line: &(_, Vec<f64>, _)| !line.1.is_empty())
-                .collect::<Vec<_>>()
-                .into_iter(),
-        )
+    fn new(text: &'a str) -> Result<Self> {
+        let mut found = Vec::new();
+        for (line, text) in lines(text) {
+            let mut numbers = Vec::new();
+            for word in text.split(['<', '#']).next().unwrap_or_default().split_whitespace() {
+                match word.trim_end_matches(',').replace(',', ".").parse() {
+                    Ok(number) => numbers.push(number),
+                    Err(_) if word.contains(|c: char| c.is_ascii_digit()) && !word.contains(char::is_alphabetic) => {
+                        bail!("line {line}: `{word}` is not a number"; "part the numbers with spaces")
+                    }
+                    Err(_) => break,
+                }
+            }
+            let name = text.split_once('#').and_then(|(_, name)| name.split_whitespace().next());
+            found.extend((!numbers.is_empty()).then(|| (line, numbers, name.unwrap_or_default())));
+        }
+        Ok(Self(found.into_iter()))
     }
 
-    /// The next so many numbers, which start a line and may run over several, with the first line's name.
+    /// The next so many numbers, which start a line and may fill several, with the first line's name.
     fn take(&mut self, count: usize, what: &str) -> Result<(Vec<f64>, &'a str)> {
-        let (mut numbers, mut name) = (Vec::new(), None);
+        let (mut numbers, mut first) = (Vec::new(), None);
         while numbers.len() < count {
-            let (_, more, label) = self.0.next().ok_or_else(|| error!("the file ends before {what}"))?;
+            let (line, more, name) = self.0.next().ok_or_else(|| error!("the file ends before {what}"))?;
+            if let Some((start, _)) = first
+                && numbers.len() + more.len() > count
+            {
+                bail!("line {start} has too few numbers for {what}, which needs {count}");
+            }
             numbers.extend(more);
-            name.get_or_insert(label);
+            first.get_or_insert((line, name));
         }
         numbers.truncate(count);
-        Ok((numbers, name.unwrap_or_default()))
+        Ok((numbers, first.unwrap_or_default().1))
     }
 
     fn numbers(&mut self, count: usize, what: &str) -> Result<Vec<f64>> {
@@ -68,6 +67,9 @@ fn affection(lines: &mut Lines, frequencies: &[f64], x_linked: bool) -> Result<D
     let &[_, frequency] = frequencies else {
         bail!("the disease locus has {} alleles, and must have 2", frequencies.len())
     };
+    if (frequencies[0] + frequency - 1.0).abs() > 0.005 {
+        bail!("the frequencies of the disease locus do not sum to 1");
+    }
     let classes = lines.numbers(1, "the number of liability classes")?[0] as usize;
     let mut rule = |class: usize| {
         let women = lines.numbers(3, "the penetrances")?;
@@ -84,7 +86,7 @@ fn affection(lines: &mut Lines, frequencies: &[f64], x_linked: bool) -> Result<D
 }
 
 fn parse_data(text: &str, notes: &mut Vec<String>) -> Result<DataFile> {
-    let mut lines = Lines::new(text);
+    let mut lines = Lines::new(text)?;
     let head = lines.numbers(3, "the number of loci")?;
     let (loci, x_linked) = (head[0] as usize, head[2] == 1.0);
     if lines.numbers(4, "the mutation rates")?.iter().any(|&setting| setting != 0.0) {
@@ -125,8 +127,12 @@ fn parse_data(text: &str, notes: &mut Vec<String>) -> Result<DataFile> {
     let by_sex = lines.numbers(2, "the sex difference")?[0];
     let mut gaps = || -> Result<Vec<f64>> {
         let gaps = lines.numbers(loci.saturating_sub(1), "the recombination fractions")?;
+        if !gaps.iter().all(|gap| (0.0..f64::INFINITY).contains(gap)) {
+            bail!("a recombination fraction is negative, or not finite");
+        }
         // Later programs allow centimorgans here.
         Ok(if gaps.iter().any(|&gap| gap > 0.5) {
+            notes.push("a gap between loci is over 0.5, so all were taken as centimorgans".to_owned());
             gaps
         } else {
             gaps.iter().map(|&theta| MapFunction::Haldane.distance_cm(theta.min(0.499_999))).collect()

@@ -48,7 +48,8 @@ fn has_header(text: &str) -> bool {
             line.split([' ', ',', ';']).filter(|cell| !cell.is_empty()).map(String::from).collect()
         }
     };
-    let lines: Vec<Vec<String>> = text.lines().filter(|line| !line.trim().is_empty()).take(5).map(cells).collect();
+    let lines: Vec<Vec<String>> =
+        lines(text).map(|(_, line)| line).filter(|line| !line.trim().is_empty()).take(5).map(cells).collect();
     let names_parents = |names: &[String]| {
         [Role::Father, Role::Mother].iter().all(|&role| names.iter().any(|name| Role::of(name) == Some(role)))
     };
@@ -86,14 +87,15 @@ pub fn declared_columns(path: &Path) -> Result<Option<Vec<Column>>> {
 pub fn plink_columns(path: &Path) -> Result<Option<Vec<Column>>> {
     let Some(map) = files::companion(path, "map") else { return Ok(None) };
     let text = files::read_text(&map)?;
-    let is_marker = |words: &Vec<&str>| words.len() >= 3 && words[2].parse::<f64>().is_ok();
-    let markers = text.lines().map(|line| line.split_whitespace().collect()).filter(is_marker);
+    let is_marker = |words: &Vec<&str>| words.len() >= 3 && words[2].replace(',', "").parse::<f64>().is_ok();
+    let markers = records(&text).map(|(_, words)| words).filter(is_marker);
     Ok(Some([Column::Phenotype].into_iter().chain(markers.map(|words| Column::Marker(words[1].to_owned()))).collect()))
 }
 
 pub fn parse_dat(text: &str) -> Result<Vec<Column>> {
     let mut columns = Vec::new();
     for (line, words) in records(text) {
+        limits::reserve::<Column>(columns.len())?;
         let (kind, name) = (words[0].to_uppercase(), words[1..].join(" "));
         match kind.as_str() {
             "E" | "END" => break,
@@ -162,6 +164,12 @@ pub fn ped_records<'a>(
     } else {
         b','
     };
+    let is_person = |words: &[&str]| words.len() >= 5 && coding::sex(&crate::data::Cell::Text(words[4].into())).is_ok();
+    let mut hidden =
+        lines(text).filter(|(_, text)| text.trim_start().starts_with('#') && is_person(&ped_words(text, separator)));
+    if let Some((line, _)) = hidden.next() {
+        notes.push(format!("line {line} and {} more like it start with `#`, and were not read", hidden.count()));
+    }
     let mut all =
         lines(text).map(|(line, text)| (line, ped_words(text, separator))).filter(|(_, words)| is_record(words));
     for (line, mut words) in all.by_ref() {
@@ -169,8 +177,7 @@ pub fn ped_records<'a>(
         if words.len() == 1 && words[0].eq_ignore_ascii_case("end") {
             break;
         }
-        let is_person = || words.len() >= 5 && coding::sex(&crate::data::Cell::Text(words[4].into())).is_ok();
-        if people.is_empty() && !is_person() && !words.iter().take(4).skip(2).any(|word| *word == "0") {
+        if people.is_empty() && !is_person(&words) && !words.iter().take(4).skip(2).any(|word| *word == "0") {
             notes.push(format!(
                 "line {line} was taken for a heading and skipped: {}",
                 words::shorten(&words.join(" "), 60)
@@ -235,7 +242,7 @@ impl Column {
 }
 
 pub fn is_missing_allele(word: &str) -> bool {
-    matches!(word, "0" | "." | "-" | "?" | "x" | "X" | "N" | "NA")
+    matches!(word, "0" | "00" | "000" | "-9" | "." | "-" | "?" | "x" | "X" | "N" | "NA")
 }
 
 /// The people as a table that [`pedigree::from_table`] reads. The first status is the family's `affected`.
@@ -296,7 +303,7 @@ pub fn ped_table(people: &[(usize, Vec<&str>)], columns: &[Column], notes: &mut 
 fn measurements(people: &[(usize, Vec<&str>)], position: usize, missing: &[&str]) -> Result<Vector> {
     let read = |(line, words): &(usize, Vec<&str>)| {
         match words[position] {
-        word if missing.contains(&word) || (word != "0" && is_missing_allele(word)) => Ok(NA),
+        word if missing.contains(&word) || (is_missing_allele(word) && word.parse::<i8>().is_err()) => Ok(NA),
         word => word.replacen(',', ".", usize::from(word.rsplit(',').next().is_some_and(|end| end.len() != 3))).parse().map_err(|_| {
             error!("line {line}: `{word}` in column {} is neither a number nor a disease status", position + 1; "write NA if it is unknown")
         }),

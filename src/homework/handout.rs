@@ -140,15 +140,18 @@ pub struct Roster {
 }
 
 pub fn read_as_text(path: &Path) -> Result<Table> {
-    Ok(table::read(path, &ReadOptions { is_text: Some(&|_| true), missing: Some(&[]), ..ReadOptions::default() })?
-        .table)
+    Ok(table::read(
+        path,
+        &ReadOptions { is_text: Some(&|_| true), missing: Some(&[]), keeps_margins: true, ..ReadOptions::default() },
+    )?
+    .table)
 }
 
 impl Roster {
     pub fn read(path: &Path) -> Result<Self> {
         let (table, mut seen) = (read_as_text(path)?, foldhash::HashSet::default());
         let squeezed = |name: &str| name.to_lowercase().replace([' ', '_', '-'], "");
-        let named = ["id", "student", "studentid", "sid", "username", "email"]
+        let named = ["id", "student", "studentid", "sid", "idnumber", "username", "email", "emailaddress"]
             .into_iter()
             .find_map(|wanted| table.columns().find(|column| squeezed(column.0) == wanted));
         let (_, column) = named

@@ -110,3 +110,75 @@ fn a_pedigree_reads_the_same_in_every_format() {
         assert_eq!(read(name, contents, code), Ok(expected.clone()), "{contents}");
     }
 }
+
+#[test]
+fn a_table_that_could_be_misread_is_refused() {
+    for (name, contents, cause) in [
+        ("t.csv", "id,x,note\n1,5,\"tall\n2,6,ok\n3,7,\"fine\"\n4,8,ok\n", "line 2 is not closed"),
+        ("t.csv", "id,town,x\n1,Leeds,5\n2,\",6\n3,\",7\n4,York,8\n", "line 3 is not closed"),
+        ("t.csv", "id,m1\nA,\"120,124\"\nB,\"1,2\"\n", "or a pair"),
+        ("t.tsv", "id\tage\tnote\n1\t30\ta\t\n2\t40\tb\textra\n3\t50\tc\t\n", "line 3"),
+    ] {
+        let outcome = read(name, contents, "read_table(PATH)");
+        assert!(outcome.as_ref().is_err_and(|error| error.contains(cause)), "{cause}: {outcome:?}");
+    }
+    assert_eq!(read("t.csv", "id,x\na,\"1,75\"\nb,\"1,6\"\n", "read_table(PATH).x"), Ok(json!([1.75, 1.6])));
+    assert_eq!(read("t.txt", "id x\n#1 5\n#2 6\n#3 7\n4 8\n", "read_table(PATH).x"), Ok(json!([5, 6, 7, 8])));
+}
+
+/// A folder with a trio typed at two markers, of which the child's second genotype is missing.
+fn study(files: &[(&str, &str)], code: &str) -> Result<Value, String> {
+    let folder = Folder::new();
+    folder.write("s.ped", "A 1 0 0 1 2 1 2 1 2\nA 2 0 0 2 1 1 1 1 2\nA 3 1 2 2 2 1 2 000 -9\n");
+    files.iter().for_each(|(name, contents)| drop(folder.write(name, contents)));
+    Notebook::new().attempt(&code.replace("\"s", &format!("\"{}", folder.path("s").display())))
+}
+
+#[test]
+fn a_map_is_read_by_its_heading_and_its_units() {
+    let by_sex = "let map = read_merlin(\"s\").map; [map.position[1], map.male[1], map.female[1]]";
+    let merlin = |map, code| study(&[("s.dat", "A ill\nM a\nM b\n"), ("s.map", map)], code);
+    for map in [
+        "1 a 0 0 0\n1 b 10 15 5\n",
+        "CHR MARKER POS MALE FEMALE\n1 a 0 0 0\n1 b 10 5 15\n",
+        "CHR MARKER FEMALE_POSITION MALE_POSITION\n1 a 0 0\n1 b 15 5\n",
+    ] {
+        assert_eq!(merlin(map, by_sex), Ok(json!([10, 5, 15])), "{map}");
+    }
+    assert_eq!(merlin("1 a 0\n1 b 1\n", "read_merlin(\"s\").frequencies.allele"), Ok(json!(["1", "2", "1", "2"])));
+    assert!(merlin("1 a 500000\n1 b 1500000\n", by_sex).is_err_and(|error| error.contains("base pairs")));
+    for map in ["1 a 500000\n1 b 1500000\n", "1 a 0 500,000\r1 b 0 1,500,000\r"] {
+        assert_eq!(study(&[("s.map", map)], "read_ped(\"s\").map.position"), Ok(json!([0.5, 1.5])), "{map}");
+    }
+}
+
+#[test]
+fn no_line_of_a_linkage_or_model_file_is_passed_over() {
+    let loci = "3 0 0 5\n0 0 0 0\n1 2 3\n1 2\n0.99 0.01\n1\n0 1 1\n3 2\n0.3 0.7\n3 2\n0.4 0.6\n0 0\n";
+    let gap = |line: &str| {
+        let data = format!("{loci}{line}\n1 0.1 0.45\n");
+        study(&[("s.dat", &data)], "round(read_linkage(\"s.ped\", \"s.dat\").map.position[1], 4)")
+    };
+    for line in ["0.1 0.2", "0,1 0,2", "0.1, 0.2", "0.1\n0.2"] {
+        // Haldane: -50 ln(1 - 2 * 0.2).
+        assert_eq!(gap(line), Ok(json!(25.5413)), "{line}");
+    }
+    for (line, cause) in [("0.1", "too few"), ("0.1,0.2", "not a number"), ("0.1 -0.2", "negative")] {
+        assert!(gap(line).is_err_and(|error| error.contains(cause)), "{line}");
+    }
+    let models = read("m.model", "ill 0,01 0,0,1 recessive\nill 0.001 0,1,1 dominant\n", "read_disease_model(PATH)");
+    assert!(models.is_err_and(|error| error.contains("line 1")));
+}
+
+#[test]
+fn no_person_is_dropped_in_silence() {
+    let folder = Folder::new();
+    folder.write("f.fam", "#1 1 0 0 1 2\nB 1 0 0 1 2\n");
+    let errors = folder.command(&["eval", "read_pedigrees(\"f.fam\")"]).output().unwrap().stderr;
+    assert!(String::from_utf8(errors).unwrap().contains("line 1 and 0 more like it"));
+
+    folder.write("hw.rhai", "assignment(#{});\n// %%\nlet done = true;\nquestion(\"done\");");
+    folder.write("roster.csv", "ID number,section\nalee,1\nbo,2\nsum,1\n");
+    folder.succeeds(&["homework", "build", "hw.rhai", "--out", "out", "--roster", "roster.csv"]);
+    assert!(folder.path("out/student/sum").exists());
+}

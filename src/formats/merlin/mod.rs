@@ -125,13 +125,13 @@ pub fn read(name: &Path, dialect: Dialect, options: &PedigreeOptions) -> Result<
         }
     };
     let (mut markers, mut notes): (Vec<Marker>, _) = (columns.iter().filter_map(named).collect(), Vec::new());
-    type Reader = fn(&str, &mut [Marker], &mut Vec<String>) -> Result<()>;
-    for (extension, read) in [("map", map::read as Reader), ("freq", read_frequencies)] {
-        if let Some(file) =
-            files::companion(&path, extension).filter(|_| extension == "map" || dialect == Dialect::Merlin)
-        {
-            read(&files::read_text(&file)?, &mut markers, &mut notes).map_err(|error| error.within(file.display()))?;
-        }
+    if let Some(file) = files::companion(&path, "map") {
+        map::read(&files::read_text(&file)?, dialect, &mut markers, &mut notes)
+            .map_err(|error| error.within(file.display()))?;
+    }
+    if let Some(file) = files::companion(&path, "freq").filter(|_| dialect == Dialect::Merlin) {
+        read_frequencies(&files::read_text(&file)?, &mut markers, &mut notes)
+            .map_err(|error| error.within(file.display()))?;
     }
     assemble(&text, &columns, markers, options, notes, &mut |_| Ok(())).map_err(|error| error.within(path.display()))
 }

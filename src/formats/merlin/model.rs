@@ -45,7 +45,8 @@ pub fn parse(text: &str) -> Result<Vec<(String, Disease)>> {
                 let rules = if is_open { Vec::new() } else { vec![rule(None, penetrances).map_err(at_line)?] };
                 models.push((label.join(" "), Disease { frequency, rules, column: Some((*column).to_owned()) }));
             }
-            _ if index == 0 => {}
+            // A title, unless it has penetrances.
+            _ if index == 0 && !words.iter().any(|word| *word == "*" || rule(None, word).is_ok()) => {}
             _ => {
                 bail!("line {line} is neither a model nor a rule"; "write `trait 0.01 0,0,1 label`, or after a `*` rules like `AGE < 50 0,0,0.5`")
             }

@@ -72,6 +72,8 @@ enum Reading {
     Only(Decimal, Vec<f64>),
     /// As in `1.234`: with a decimal point, and with a decimal comma.
     Either(Vec<f64>, Vec<f64>),
+    /// As in `1,2` or `120,124`, which may as well be two alleles.
+    Pairs(Vec<f64>),
 }
 
 impl Column<'_> {
@@ -102,9 +104,15 @@ impl Column<'_> {
         match (with_point, self.numbers(Decimal::Comma)) {
             (Some(point), Some(comma)) => Reading::Either(point, comma),
             (Some(point), None) => Reading::Only(Decimal::Point, point),
+            (None, Some(comma)) if self.holds_pairs() => Reading::Pairs(comma),
             (None, Some(comma)) => Reading::Only(Decimal::Comma, comma),
             (None, None) => Reading::Text,
         }
+    }
+
+    fn holds_pairs(&self) -> bool {
+        let is_pair = |cell: &str| cell.split_once(',').is_some_and(|(a, b)| a.len() == b.len());
+        self.grid.separator != Some(Separator::Byte(b';')) && self.cells().flatten().all(is_pair)
     }
 
     fn booleans(&self) -> Option<Vector> {
@@ -176,7 +184,12 @@ pub fn build(grid: &Grid, names: &[(usize, String)], rows: &[Row], options: &Rea
     for (name, reading, forced, column) in columns {
         let vector = match reading {
             Reading::Plain(numbers) => numbers.into(),
-            Reading::Only(Decimal::Comma, _) if commas_are_lists => column.texts(),
+            Reading::Only(Decimal::Comma, _) | Reading::Pairs(_) if commas_are_lists => column.texts(),
+            Reading::Pairs(numbers) if decimal == Some(Decimal::Comma) => numbers.into(),
+            Reading::Pairs(_) if decimal.is_none() => bail!(
+                "`{}` in column `{name}` is ambiguous: it is a number with a decimal comma, or a pair", column.cells().flatten().next().unwrap_or_default();
+                "for numbers add `#{{ decimal: \",\" }}`; to keep it as text add `#{{ decimal: \".\" }}`; genotypes are written 1/2"
+            ),
             Reading::Only(only, numbers) if options.decimal.is_none_or(|chosen| chosen == only) => numbers.into(),
             Reading::Either(point, comma) => match decimal.map_or_else(|| column.assume_decimal(name), Ok)? {
                 Decimal::Point => point.into(),

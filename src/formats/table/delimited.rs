@@ -27,9 +27,9 @@ pub fn split(text: &str, options: &ReadOptions, spaced: bool) -> Result<Grid> {
         Some(separator) => separator,
         None => detect(text, options, spaced)?,
     };
-    let (grid, open_quote) = split_by(text, separator, usize::MAX)?;
-    if let Some(line) = open_quote {
-        bail!("a quotation mark on line {line} is never closed"; "close it, or write a literal one twice inside quotes");
+    let (grid, stray_quote) = split_by(text, separator, usize::MAX)?;
+    if let Some(line) = stray_quote {
+        bail!("a quotation mark on line {line} is not closed, and swallows the lines after it"; "close it, or write a literal one twice inside quotes");
     }
     Ok(grid)
 }
@@ -57,7 +57,7 @@ fn detect(text: &str, options: &ReadOptions, spaced: bool) -> Result<Separator> 
     Ok(best.1)
 }
 
-/// Also gives the line of a quotation mark that swallowed the rest of the text.
+/// Also gives the line of a quotation mark that swallowed later rows.
 fn split_by(text: &str, separator: Separator, most_rows: usize) -> Result<(Grid, Option<usize>)> {
     let mut grid = Grid::new(Some(separator));
     let Separator::Byte(delimiter) = separator else {
@@ -71,7 +71,7 @@ fn split_by(text: &str, separator: Separator, most_rows: usize) -> Result<(Grid,
     let mut reader =
         csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes());
     let mut record = csv::StringRecord::new();
-    let (mut line, mut counted, mut last_is_open) = (1, 0, false);
+    let (mut line, mut counted, mut stray_quote) = (1, 0, None);
     let ending = if text.contains('\n') { b'\n' } else { b'\r' };
     while grid.rows.len() < most_rows && reader.read_record(&mut record).map_err(|cause| error!("{cause}"))? {
         limits::check()?;
@@ -80,11 +80,24 @@ fn split_by(text: &str, separator: Separator, most_rows: usize) -> Result<(Grid,
         let start = text.len() - rest.len() + rest.iter().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
         line += text.as_bytes()[counted..start].iter().filter(|&&byte| byte == ending).count();
         counted = start;
-        last_is_open = record.as_slice().contains(char::from(ending));
+        if record.as_slice().contains(char::from(ending)) && stray_quote.is_none() {
+            let written = &text[start..reader.position().byte() as usize];
+            stray_quote = has_stray_quote(&record, written, [delimiter, ending].map(char::from)).then_some(line);
+        }
         grid.push(line, record.iter().map(unquote));
     }
-    let unbalanced = last_is_open && reader.is_done() && text[counted..].matches('"').count() % 2 == 1;
-    Ok((grid, unbalanced.then_some(line)))
+    Ok((grid, stray_quote))
+}
+
+/// Whether a record of several lines is badly quoted, or has a whole row on each of them.
+fn has_stray_quote(record: &csv::StringRecord, written: &str, [delimiter, ending]: [char; 2]) -> bool {
+    let mut long_cells = record.iter().filter(|cell| cell.contains(ending));
+    let are_rows =
+        written.trim_end_matches(['\r', '\n']).split(ending).all(|line| line.split(delimiter).count() == record.len());
+    long_cells.any(|cell| {
+        !written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))
+            || (are_rows && (record.len() > 2 || cell.ends_with(delimiter)) && record.len() > 1)
+    })
 }
 
 /// The reader keeps quotes that follow a space, as in `a, "b"`.

@@ -71,9 +71,10 @@ impl Grid {
 
     /// Whether another row of words, and so perhaps the header, follows this one.
     fn is_above_header(&self, row: &Row) -> bool {
-        let below = &self.rows[self.rows.partition_point(|other| other.line <= row.line)..];
+        let (above, below) = self.rows.split_at(self.rows.partition_point(|other| other.line <= row.line));
+        let has_hash = |row: &Row| self.cell(row, 0).starts_with('#');
         below.first().is_some_and(|next| {
-            self.cell(next, 0).starts_with('#')
+            (has_hash(next) && above.iter().take(SAMPLE_ROWS).all(has_hash))
                 || (!self.has_number(next) && below.iter().take(SAMPLE_ROWS).any(|row| self.has_number(row)))
         })
     }
@@ -112,7 +113,9 @@ impl Grid {
         } else if self.separator.is_none() {
             header.resize(rows.iter().map(|row| row.width).max().unwrap_or(0), String::new());
         }
-        self.drop_margins(&mut rows);
+        if !options.keeps_margins {
+            self.drop_margins(&mut rows);
+        }
         self.check_widths(&header, &rows)?;
         let used = |&(column, ref name): &(usize, String)| {
             !name.is_empty() || rows.iter().any(|row| !self.cell(row, column).is_empty())
@@ -229,7 +232,10 @@ impl Grid {
         // R's `write.table` gives its row names no heading.
         let row_names = |row: &Row| row.width == header.width + 1;
         let from_r = matches!(self.separator, Some(Separator::Spaces | Separator::Byte(b'\t')));
-        if from_r && data.iter().all(row_names) && data.iter().any(|row| row.extent == row.width) {
+        if from_r
+            && data.iter().all(row_names)
+            && 2 * data.iter().filter(|row| row.extent == row.width).count() > data.len()
+        {
             names.insert(0, "row".to_owned());
         } else if self.separator.is_none() {
             names.resize(data.iter().map(|row| row.width).fold(names.len(), usize::max), String::new());

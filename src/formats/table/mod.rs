@@ -27,6 +27,8 @@ pub struct ReadOptions<'a> {
     pub sheet: Option<&'a str>,
     /// Replaces the usual spellings of a missing value. An empty cell is always missing.
     pub missing: Option<&'a [String]>,
+    /// No row is taken for units or totals.
+    pub keeps_margins: bool,
     /// Which columns stay text even if they look like numbers.
     pub is_text: Option<&'a dyn Fn(&str) -> bool>,
 }
