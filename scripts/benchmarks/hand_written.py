@@ -8,12 +8,21 @@ from harness import HERE, Row, punnett, require_close, run
 
 FOLDER = HERE / "loops"
 PEERS = {"R": ["Rscript", str(FOLDER / "peer.R")], "CPython": [sys.executable, str(FOLDER / "peer.py")]}
-RANDOM = ("metropolis", "permutation")
+RANDOM = ("coalescent", "gibbs", "mating", "metropolis", "permutation")
+SETS = {
+    "held out": ("coalescent", "gibbs", "marker_tests", "mating", "newton", "viterbi"),
+    "tuned to": ("haplotype_em", "hmm_forward", "kinship", "metropolis", "permutation", "trace"),
+}
 
 
 def rows() -> Iterator[Row]:
+    for title, names in SETS.items():
+        yield from rows_of(title, names)
+
+
+def rows_of(title: str, names: tuple[str, ...]) -> Iterator[Row]:
     found = []
-    for path in sorted(FOLDER.glob("*.rhai")):
+    for path in (FOLDER / f"{name}.rhai" for name in names):
         for peer, command in PEERS.items():
             turns = [(run([punnett(), "run", path]), run([*command, path.stem]).output.split()) for _ in range(3)]
             answers = [float(turns[0][0].output.strip("[]\n"))], [float(turns[0][1][1])]
@@ -23,4 +32,4 @@ def rows() -> Iterator[Row]:
     yield from found
     in_r = [row for row in found if row.peer == "R"]
     means = geometric_mean(row.ours for row in in_r), geometric_mean(row.theirs for row in in_r)
-    yield Row("Geometric mean", means[0], "R", means[1], 2)
+    yield Row(f"Geometric mean, {title}", means[0], "R", means[1], 2)

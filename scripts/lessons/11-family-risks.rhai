@@ -15,7 +15,7 @@ plot(risks(model, rare));
 // probability 2/3.
 
 // %%
-let next_child = recurrence_risk(model, "7", "8", #{ at: rare });
+let next_child = recurrence_risk(model, "7", "8", rare);
 next_child
 
 // %% [markdown]

@@ -72,7 +72,7 @@ let rare = ld([[90, 8, 0], [2, 0, 0], [0, 0, 0]]);
 
 // %%
 set_seed(14);
-let people = simulate_genotypes(500, 400, #{ chromosomes: 1, spacing_kb: 5, ld_kb: 60 });
+let people = simulate_genotypes(500, 400, #{ chromosome: 1, spacing_kb: 5, ld_kb: 60 });
 let snps = ["rs1", "rs2", "rs3", "rs4"];
 let estimated = haplotype_em(people, snps);
 join(estimated.table, rename(count_haplotypes(people, snps), #{ frequency: "truth" }), "haplotype")

@@ -10,7 +10,7 @@
 
 // %%
 set_seed(15);
-let people = simulate_genotypes(1000, 60, #{ chromosomes: 1, maf: [0.2, 0.5] });
+let people = simulate_genotypes(1000, 60, #{ chromosome: 1, maf: [0.2, 0.5] });
 let traits = simulate_trait(people, #{ effects: #{ rs30: 0.4 } });
 traits.age = round(runif(1000, 20, 70));
 traits.trait += 0.02 * traits.age;
@@ -75,7 +75,7 @@ plot(case_control(typed, #{ traits: status, status: "trait" }));
 // disequilibrium test asks whether affected children got one of them more often.
 
 // %%
-let trios = simulate_genotypes(800, 60, #{ chromosomes: 1, children: 400, maf: [0.2, 0.5] });
+let trios = simulate_genotypes(800, 60, #{ chromosome: 1, children: 400, maf: [0.2, 0.5] });
 let disease = simulate_trait(trios, #{ effects: #{ rs30: 1 }, prevalence: 0.4 });
 tdt(trios, #{ traits: disease, status: "trait" })
 

@@ -7,7 +7,7 @@
 // %%
 set_seed(16);
 let raw = simulate_genotypes([300, 300, 200], 12000, #{
-    chromosomes: [1..=22, "X"], fst: 0.03, maf: [0.005, 0.5], missing: 0.01, children: 4,
+    chromosome: [1..=22, "X"], fst: 0.03, maf: [0.005, 0.5], missing: 0.01, children: 4,
 });
 let causal = ["rs1250", "rs7500"];
 let traits = simulate_trait(raw, #{ effects: #{ rs1250: 0.55, rs7500: 0.55 }, populations: #{ pop2: 0.8, pop3: 1.6 } });

@@ -1,7 +1,9 @@
 //! Named columns of equal length.
 
-use foldhash::HashMap;
-use indexmap::IndexMap;
+use std::hash::{BuildHasherDefault, Hasher};
+
+use foldhash::{HashMap, HashSet};
+use indexmap::{Equivalent, IndexMap};
 use smallvec::SmallVec;
 
 use super::vector::{Key, Vector, group_positions};
@@ -9,7 +11,33 @@ use crate::base::{Error, Result, limits, words};
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    columns: IndexMap<String, Vector>,
+    columns: IndexMap<String, Vector, BuildHasherDefault<Caseless>>,
+}
+
+/// Hashes a name alike in any letter case, so that a name that is there in none is known at once.
+#[derive(Default)]
+struct Caseless(u64);
+
+impl Hasher for Caseless {
+    fn write(&mut self, bytes: &[u8]) {
+        for byte in bytes.iter().filter(|byte| byte.is_ascii()) {
+            self.0 =
+                (self.0 ^ u64::from(byte.to_ascii_lowercase())).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+        }
+    }
+
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
+#[derive(Hash)]
+struct InAnyCase<'a>(&'a str);
+
+impl Equivalent<String> for InAnyCase<'_> {
+    fn equivalent(&self, name: &String) -> bool {
+        self.0.to_lowercase() == name.to_lowercase()
+    }
 }
 
 /// Which rows without a partner a join keeps.
@@ -69,7 +97,9 @@ impl Table {
 
     /// The column with exactly this name or, failing that, the only one that differs from it in letter case.
     fn position(&self, name: &str) -> Option<usize> {
-        self.columns.get_index_of(name).or_else(|| words::position_ignoring_case(name, self.names()))
+        self.columns.get_index_of(name).or_else(|| {
+            self.columns.contains_key(&InAnyCase(name)).then(|| words::position_ignoring_case(name, self.names()))?
+        })
     }
 
     fn required_position(&self, name: &str) -> Result<usize> {
@@ -109,7 +139,7 @@ impl Table {
     }
 
     pub fn without(&self, names: &[String]) -> Result<Self> {
-        let dropped = names.iter().map(|name| self.required_position(name)).collect::<Result<Vec<_>>>()?;
+        let dropped = names.iter().map(|name| self.required_position(name)).collect::<Result<HashSet<_>>>()?;
         let kept = self.columns().enumerate().filter(|(position, _)| !dropped.contains(position));
         Self::new(kept.map(|(_, (name, column))| (name, column.clone())))
     }

@@ -81,6 +81,7 @@ fn text_style(label: &Label) -> TextStyle<'static> {
 }
 
 pub fn svg(scene: &Scene) -> Result<String> {
+    const PIECE: usize = 256;
     let size = (units(scene.width.ceil()) as u32, units(scene.height.ceil()) as u32);
     let mut document = String::new();
     {
@@ -94,7 +95,11 @@ pub fn svg(scene: &Scene) -> Result<String> {
                 Shape::Line(points, stroke) if stroke.dashed => {
                     page.draw(&DashedPathElement::new(places(points), units(6.0), units(4.0), pen(stroke)))
                 }
-                Shape::Line(points, stroke) => page.draw(&PathElement::new(places(points), pen(stroke))),
+                // The time to fill one path grows with the square of how often it crosses itself.
+                Shape::Line(points, stroke) => (0..points.len()).step_by(PIECE).try_for_each(|start| {
+                    let piece = &points[start.saturating_sub(1)..points.len().min(start + PIECE + 1)];
+                    page.draw(&PathElement::new(places(piece), pen(stroke)))
+                }),
                 Shape::Polygon(points, color) => page.draw(&Polygon::new(places(points), paint(*color).filled())),
                 Shape::Rectangle([a, b], color) => {
                     page.draw(&Rectangle::new([place(a), place(b)], paint(*color).filled()))

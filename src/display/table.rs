@@ -37,7 +37,12 @@ impl Excerpt {
             Column { name: name.to_owned(), cells, numeric: matches!(values, Vector::Numbers(_)) }
         };
         let columns = table.columns().take(if wide { MOST_COLUMNS } else { width }).map(column).collect();
-        let size = format!("{} × {}", words::count(height, "row"), words::count(width, "column"));
+        // A column without a name has a matrix's row names.
+        let size = format!(
+            "{} × {}",
+            words::count(height, "row"),
+            words::count(width - usize::from(table.names().next() == Some(" ")), "column")
+        );
         Self { columns, footer: (tall || wide || height == 0).then_some(size) }
     }
 

@@ -8,6 +8,8 @@ use punnett_kernel::spec::{self, Spec};
 use super::terminal;
 use crate::base::Result;
 
+const LOGO: &str = include_str!("../../kernel/wheel/data/share/jupyter/kernels/punnett/logo-svg.svg");
+
 #[derive(clap::Args)]
 #[group(multiple = false)]
 pub struct Options {
@@ -33,11 +35,20 @@ pub fn install(options: &Options) -> Result<()> {
 
 /// Writes the kernelspec for this executable under a Jupyter data folder.
 pub fn register(data_folder: &Path) -> Result<PathBuf> {
-    let executable = std::env::current_exe().map_err(|cause| error!("cannot find this executable: {cause}"))?;
+    let executable = executable()?;
     let command =
         [executable.to_str().ok_or_else(|| error!("the path {} is not Unicode", executable.display()))?, "kernel"];
-    let spec = Spec { name: "punnett", display_name: "Punnett", command: &command, logo_svg: include_str!("logo.svg") };
+    let spec = Spec { name: "punnett", display_name: "Punnett", command: &command, logo_svg: LOGO };
     spec.install(data_folder).map_err(|cause| error!("cannot write under {}: {cause}", data_folder.display()))
+}
+
+pub fn executable() -> Result<PathBuf> {
+    std::env::current_exe().map_err(|cause| error!("cannot find this executable: {cause}"))
+}
+
+/// A program on the PATH, or else in the Python environment that pip has put this executable in.
+pub fn program(name: &str) -> Option<PathBuf> {
+    which::which(name).ok().or_else(|| which::which_in(name, executable().ok()?.parent(), ".").ok())
 }
 
 pub fn python() -> Result<PathBuf> {

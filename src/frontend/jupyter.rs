@@ -8,12 +8,12 @@ use punnett_kernel::{Bundle, Completion, Failure, Host, Language, Stream};
 use serde_json::json;
 
 use crate::base::{ErrorKind, Result, limits};
-use crate::display::{Block, html, text};
+use crate::display::{Block, Figure, html, text};
 use crate::script::output::{Progress, Sink};
 use crate::script::syntax::lexer;
 use crate::session::{Session, notebook};
 
-/// A picture wider than this scrolls instead of shrinking until it cannot be read.
+/// A drawing wider than this scrolls instead of shrinking until it cannot be read.
 const WIDEST_FITTED: u32 = 1400;
 
 pub fn serve(connection_file: &Path) -> Result<()> {
@@ -31,7 +31,7 @@ fn bundle(blocks: &[Block]) -> Result<Bundle> {
             let mut bundle = plain.with("image/png", png.base64());
             bundle.metadata.insert(
                 "image/png".into(),
-                json!({ "width": png.width, "height": png.height, "unconfined": png.width > WIDEST_FITTED }),
+                json!({ "width": png.width, "height": png.height, "unconfined": png.width > WIDEST_FITTED && !matches!(**figure, Figure::Panels { .. }) }),
             );
             bundle
         }
@@ -80,6 +80,8 @@ impl Sink for Notebook {
 struct Kernel {
     session: Session,
     notebook: Rc<RefCell<Notebook>>,
+    #[cfg(feature = "rust-cells")]
+    rust: Option<super::rust::cells::RustCells>,
 }
 
 impl Language for Kernel {
@@ -103,12 +105,23 @@ impl Language for Kernel {
 
     fn new(host: Host) -> Self {
         let notebook = Rc::new(RefCell::new(Notebook { host, bar: None }));
-        Self { session: Session::new(notebook.clone()), notebook }
+        Self {
+            session: Session::new(notebook.clone()),
+            notebook,
+            #[cfg(feature = "rust-cells")]
+            rust: None,
+        }
     }
 
     fn execute(&mut self, code: &str, count: usize) -> Result<Option<Bundle>, Failure> {
         self.notebook.borrow_mut().bar = None;
         let result = self.session.guarded(|_| {
+            #[cfg(feature = "rust-cells")]
+            if let Some(code) = super::rust::cells::code_of(code) {
+                let cells = self.rust.take().map_or_else(super::rust::cells::RustCells::new, Ok)?;
+                let host = self.notebook.borrow().host.clone();
+                return self.rust.insert(cells).run(code, self.session.runtime(), &host);
+            }
             let blocks = self.session.evaluate(&format!("cell {count}"), code)?.blocks()?;
             (!blocks.is_empty()).then(|| bundle(&blocks)).transpose()
         });

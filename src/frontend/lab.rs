@@ -110,7 +110,7 @@ fn has_lab(python: &Path) -> bool {
 }
 
 fn jupyter_lab(environment: &Path) -> Result<Command> {
-    if let Ok(program) = which::which("jupyter-lab") {
+    if let Some(program) = install::program("jupyter-lab") {
         return Ok(Command::new(program));
     }
     let private = environment.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });

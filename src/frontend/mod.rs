@@ -1,6 +1,7 @@
 //! The command line, and the front ends that it starts.
 
 mod convert;
+mod doctor;
 pub mod examples;
 mod homework;
 mod install;
@@ -9,13 +10,14 @@ mod lab;
 mod repl;
 mod report;
 mod runner;
+mod rust;
 mod terminal;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::base::{Result, limits, parallel};
 use crate::script::syntax::Sources;
@@ -40,6 +42,10 @@ enum Command {
     Lab(lab::Options),
     /// Register the kernel with Jupyter
     Install(install::Options),
+    /// Find out why Jupyter does not start the kernel
+    Doctor,
+    /// Print a script that makes a shell complete these commands
+    Completions { shell: clap_complete::Shell },
     /// Run a script or a notebook
     Run {
         /// The file, or `-` for standard input
@@ -75,7 +81,16 @@ fn gigabytes(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|size| (0.05..1e6).contains(size)).ok_or("expected a number of gigabytes, 0.05 or more")
 }
 
+fn completions(shell: clap_complete::Shell) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "punnett", &mut script);
+    terminal::print(&String::from_utf8_lossy(&script))
+}
+
 pub fn main() -> ExitCode {
+    // evcxr runs cells, and its compiler, through this same executable.
+    #[cfg(feature = "rust-cells")]
+    evcxr::runtime_hook();
     let Arguments { threads, memory, command } = Arguments::parse();
     parallel::cap_threads(threads.map_or(0, NonZeroUsize::get));
     limits::set_memory_budget(memory);
@@ -86,6 +101,8 @@ pub fn main() -> ExitCode {
         Some(Command::Eval { code, options }) => runner::evaluate(&code, &options),
         Some(Command::Lab(options)) => lab::open(&options, threads, memory),
         Some(Command::Install(options)) => done(install::install(&options)),
+        Some(Command::Doctor) => done(doctor::examine()),
+        Some(Command::Completions { shell }) => done(completions(shell)),
         Some(Command::Convert(options)) => done(convert::convert(&options)),
         Some(Command::Examples { folder }) => done(examples::list_or_copy(folder.as_deref())),
         Some(Command::Homework(command)) => done(homework::run(command)),

@@ -2,6 +2,7 @@
 
 use super::vectors::concat;
 use crate::base::{Result, limits};
+use crate::data::Vector;
 use crate::script::value::access::{self, Change, Selection, take};
 use crate::script::value::operators::{self, identical, truth};
 use crate::script::{Argument, Count, Function, Map, Names, Primitive, Runtime, Value};
@@ -166,15 +167,25 @@ fn stretch(x: &Value, positions: impl ExactSizeIterator<Item = usize>) -> Result
 
 /// `f` of each element, or of each of a map's values.
 pub fn apply(runtime: &Runtime, x: &Value, f: &Function) -> Result<Vec<Value>> {
-    let items = x.items()?;
+    let mut items = x.items()?;
     limits::reserve::<Value>(items.len())?;
     let mut ticker = runtime.ticker("map", items.len());
     let (mut results, given) = (Vec::with_capacity(items.len()), if f.arity() == Some(2) { 2 } else { 1 });
-    for (position, item) in items.enumerate() {
+    for position in 0..items.len() {
         ticker.reach(position);
         limits::check()?;
-        let arguments = if let Value::Map(_) = x { [access::index(x, &item)?, item] } else { [item, position.into()] };
-        results.push(runtime.call(f, &arguments[..given])?);
+        results.push(match x {
+            Value::Array(items) => runtime.call(f, &[items[position].clone(), position.into()][..given]),
+            Value::Vector(Vector::Numbers(numbers)) => {
+                runtime.call(f, &[numbers[position].into(), position.into()][..given])
+            }
+            _ => {
+                let item = items.next().unwrap_or_default();
+                let arguments =
+                    if let Value::Map(_) = x { [access::index(x, &item)?, item] } else { [item, position.into()] };
+                runtime.call(f, &arguments[..given])
+            }
+        }?);
     }
     Ok(results)
 }

@@ -87,7 +87,7 @@ fn arguments(declaration: &Declaration) -> impl Iterator<Item = (String, String)
 
 fn page(declaration: &Declaration) -> Vec<Block> {
     let fields: Vec<_> = arguments(declaration).collect();
-    let mut blocks = vec![Block::Heading(declaration.usage()), Block::Text(declaration.summary())];
+    let mut blocks = vec![Block::Heading(declaration.usage()), Block::Prose(declaration.summary())];
     blocks.extend((!fields.is_empty()).then_some(Block::Fields(fields)));
     blocks.extend([Block::Heading("Example".into()), Block::Text(declaration.example())]);
     blocks

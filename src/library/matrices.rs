@@ -3,11 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use faer::linalg::solvers::{DenseSolveCore, Solve};
 use nalgebra::DMatrix;
 
 use crate::base::{Result, limits};
 use crate::data::{Matrix, Vector, summary};
 use crate::display::Block;
+use crate::numeric::dense;
 use crate::numeric::distributions::Distribution;
 use crate::script::value::{access, traced};
 use crate::script::{Argument, Count, Function, Names, Numbers, Record, Rest, Value};
@@ -52,7 +54,12 @@ functions! {
 
     /// One column of a matrix, by position or name.
     /// > column([[1, 2], [3, 4]], 1)
-    fn column(m: Rc<Matrix>, which: Value) { access::index(&m.transposed().into(), &which)? }
+    fn column(m: Rc<Matrix>, which: Value) {
+        if which.is_sequence() {
+            return access::index(&m.transposed().into(), &which);
+        }
+        m.column(access::named_position(&which, m.column_names.as_ref(), m.shape().1)?)
+    }
 
     /// Rows as columns.
     /// > transpose([[1, 2], [3, 4]])
@@ -128,14 +135,14 @@ functions! {
     /// A matrix with a row for each of `count` draws from a multivariate normal distribution.
     /// > rmvnorm(3, [0, 0], [[1, 0.5], [0.5, 1]])
     fn rmvnorm(count: Count, mean: Numbers, covariance: Rc<Matrix>) using runtime {
-        let (root, size) = (square_root(&covariance)?, covariance.shape().0);
+        let (root, size) = (square_root(&covariance)?.transpose(), covariance.shape().0);
         if mean.len() != 1 {
             super::summaries::check_paired(mean.len(), size)?;
         }
         let mut noise = Matrix::from_fn(size, count.0, |_, _| 0.0)?.values;
         Distribution::STANDARD_NORMAL.draw(&mut runtime.stream(), noise.as_mut_slice())?;
         // Summed in a fixed order, so that the draws do not depend on the processor.
-        let draw = |i: usize, j: usize| (0..size).fold(mean[j % mean.len()], |total, k| total + root[(j, k)] * noise[(k, i)]);
+        let draw = |i: usize, j: usize| (0..size).fold(mean[j % mean.len()], |total, k| total + root[(k, j)] * noise[(k, i)]);
         Matrix { column_names: covariance.column_names.clone(), ..Matrix::from_fn(count.0, size, draw)? }
     }
 }
@@ -238,8 +245,10 @@ fn solve(a: &Matrix, b: Option<&Value>) -> Result<Value> {
         square(a)?,
         || error!("the matrix is singular, or too nearly so"; "look for rows or columns that depend on the others"),
     );
-    let factors = values.clone().lu();
-    let inverse = factors.try_inverse().ok_or_else(singular)?;
+    let factors = dense::view(&values).partial_piv_lu();
+    let inverse = Some(dense::owned(factors.inverse().as_ref()))
+        .filter(|inverse| inverse.iter().all(|x| x.is_finite()))
+        .ok_or_else(singular)?;
     // Skeel's condition number, which a change of units in the rows does not alter; and the same for the columns.
     let condition = |a: DMatrix<f64>, inverse: DMatrix<f64>| (inverse.abs() * a.abs().column_sum()).max();
     if condition(values.transpose(), inverse.transpose()).min(condition(values, inverse.clone())) * f64::EPSILON > 0.01
@@ -252,12 +261,12 @@ fn solve(a: &Matrix, b: Option<&Value>) -> Result<Value> {
         );
     };
     super::summaries::check_paired(a.shape().0, right.shape().0)?;
-    let solution = factors.solve(&right.values).ok_or_else(singular)?;
+    let solution = dense::owned(factors.solve(dense::view(&right.values)).as_ref());
     Ok(if is_matrix { plain(solution).into() } else { solution.as_slice().to_vec().into() })
 }
 
 fn eigen(m: &Matrix) -> Result<(Vec<f64>, DMatrix<f64>)> {
-    crate::numeric::dense::eigen(&symmetric(m)?)
+    dense::eigen(&symmetric(m)?)
 }
 
 /// A matrix whose product with its transpose is `m`, which may be singular.

@@ -25,6 +25,7 @@ mod text;
 mod vectors;
 
 pub use collections::names;
+pub use random::gather;
 
 use crate::script::Topic;
 

@@ -11,8 +11,12 @@ use crate::script::{Count, Function, Numbers, Value};
 functions! {
     /// Restarts the random stream. A seed gives the same draws on every platform and with any number of threads,
     /// though not the draws that R or NumPy would give.
+    /// Each `stream` of a seed is independent of the others: give one to each replicate of a study that is split into jobs.
     /// > set_seed(8878);
-    fn set_seed(seed: i64) using runtime { *runtime.stream() = random::seeded(seed as u64) }
+    /// > set_seed(8878, #{ stream: 12 });
+    fn set_seed(seed: i64; stream: Option<Count>) using runtime {
+        *runtime.stream() = stream.map_or_else(|| random::seeded(seed as u64), |stream| random::numbered(seed as u64, stream.0 as u64))
+    }
 
     /// Draws `size` elements or rows, or shuffles them all. A whole number `n` stands for the positions `0..n`.
     /// > sample(["A", "a"], 6, #{ replace: true, weights: [0.3, 0.7] })

@@ -33,7 +33,7 @@ functions! {
     /// > rep(["case", "control"], #{ each: 2 })
     fn rep(x: Value, times: Numbers = 1; each: Count = 1) { repeat(&x, &times, each.0)? }
 
-    /// Joins sequences and single values end to end, or stacks tables.
+    /// Joins sequences and single values end to end, or stacks tables, which may be in one array.
     /// > concat([1, 2], 3, [4, 5])
     #[returns_copy]
     fn concat(parts: Rest) { concat(&parts.0)? }
@@ -212,6 +212,11 @@ fn repeat(x: &Value, times: &[f64], each: usize) -> Result<Value> {
 }
 
 pub fn concat(parts: &[Value]) -> Result<Value> {
+    if let [Value::Array(tables)] = parts
+        && let Some(Value::Table(_)) = tables.first()
+    {
+        return concat(tables);
+    }
     if let Some(Value::Table(first)) = parts.first() {
         let mut stacked = (**first).clone();
         parts[1..].iter().try_for_each(|part| stacked.append(&super::tables::build(part)?))?;

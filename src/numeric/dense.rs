@@ -12,6 +12,10 @@ pub fn view(matrix: &DMatrix<f64>) -> MatRef<'_, f64> {
     MatRef::from_column_major_slice(matrix.as_slice(), matrix.nrows(), matrix.ncols())
 }
 
+pub fn owned(matrix: MatRef<f64>) -> DMatrix<f64> {
+    DMatrix::from_fn(matrix.nrows(), matrix.ncols(), |row, column| matrix[(row, column)])
+}
+
 pub fn product(left: MatRef<f64>, right: MatRef<f64>) -> DMatrix<f64> {
     DMatrix::from_vec(left.nrows(), right.ncols(), flat_product(left, right))
 }
@@ -43,6 +47,5 @@ pub fn orient(vectors: &mut DMatrix<f64>) {
 pub fn inverse_if_definite(matrix: &DMatrix<f64>) -> Option<DMatrix<f64>> {
     let factor = view(matrix).llt(Side::Lower).ok()?;
     let is_clear = (0..matrix.nrows()).all(|i| factor.L()[(i, i)].powi(2) > 1e-7 * matrix[(i, i)]);
-    let inverse = is_clear.then(|| factor.inverse())?;
-    Some(DMatrix::from_fn(matrix.nrows(), matrix.nrows(), |row, column| inverse[(row, column)]))
+    is_clear.then(|| owned(factor.inverse().as_ref()))
 }

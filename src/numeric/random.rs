@@ -16,6 +16,11 @@ pub fn seeded(seed: u64) -> Stream {
     Stream::seed_from_u64(seed)
 }
 
+/// One of a seed's streams. The seed is scrambled first, so that neighbouring seeds share none.
+pub fn numbered(seed: u64, number: u64) -> Stream {
+    seeded(seeded(seed).random::<u64>().wrapping_add(number))
+}
+
 /// A stream that differs from run to run.
 pub fn unseeded() -> Stream {
     seeded(getrandom::u64().unwrap_or_else(|_| std::process::id().into()))

@@ -112,7 +112,11 @@ arguments! {
     Cell, "a single value", |value| value.as_cell();
     Map, "a map", |value| if let Value::Map(map) = value { Some(map.clone()) } else { None };
     Function, "a function", |value| if let Value::Function(function) = value { Some(function.clone()) } else { None };
-    Rc<Table>, "a table", |value| if let Value::Table(table) = value { Some(table.clone()) } else { None };
+    Rc<Table>, "a table", |value| match value {
+        Value::Table(table) => Some(table.clone()),
+        Value::Text(text) if text.contains('~') => return Err(mismatch::<Self>(value).with_hint("the data come first, and then the formula")),
+        _ => None,
+    };
     Vector, "a vector", |value| Some(value.to_vector()?);
     Numbers, "numbers", |value| Some(value.to_vector()?.numbers()?);
     Names, "a name, or an array of names", |value| value.to_vector().ok().filter(|names| names.is_empty() || matches!(names, Vector::Texts(_))).map(|names| Names(names.labels()));

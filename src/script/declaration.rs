@@ -113,6 +113,18 @@ pub const fn plain_name(name: &'static str) -> &'static str {
     if let [b'r', b'#', ..] = name.as_bytes() { name.split_at(2).1 } else { name }
 }
 
+/// R's names, and ours.
+const FOREIGN_OPTIONS: [(&str, &str); 8] = [
+    ("xlab", "x_label"),
+    ("ylab", "y_label"),
+    ("xlim", "x_range"),
+    ("ylim", "y_range"),
+    ("main", "title"),
+    ("breaks", "bins"),
+    ("na_rm", "drop_missing"),
+    ("decreasing", "descending"),
+];
+
 pub struct Topic {
     pub name: &'static str,
     pub functions: &'static [&'static [Declaration]],
@@ -301,7 +313,11 @@ impl Declaration {
             if parameters.iter().take(given).any(|parameter| parameter.name == name) {
                 bail!("`{name}` is given twice");
             } else if !known().any(|known| known == name) {
-                return Err(Error::unknown("option", name, known()));
+                let ours = FOREIGN_OPTIONS.iter().find(|pair| pair.0 == name && known().any(|known| known == pair.1));
+                let error = Error::unknown("option", name, known());
+                return Err(ours
+                    .into_iter()
+                    .fold(error, |error, pair| error.with_hint(format!("here it is `{}`", pair.1))));
             }
         }
         Ok(call)

@@ -8,48 +8,11 @@ import struct
 import subprocess
 import time
 
-import nbclient
 import nbformat
 import pytest
 import zmq
-from jupyter_client.manager import start_new_kernel
 from jupyter_client.session import Session
-
-WAIT = 30
-
-
-class Kernel:
-    def __init__(self):
-        self.manager, self.client = start_new_kernel(kernel_name="punnett")
-
-    def until(self, request, wanted):
-        """The request's broadcasts, up to the first that is wanted."""
-        seen = []
-        while not seen or not wanted(seen[-1]):
-            message = self.client.get_iopub_msg(timeout=WAIT)
-            if message["parent_header"].get("msg_id") == request:
-                seen.append({"type": message["msg_type"], **message["content"]})
-        return seen
-
-    def finish(self, request):
-        seen = self.until(request, lambda message: message.get("execution_state") == "idle")
-        while (reply := self.client.get_shell_msg(timeout=WAIT))["parent_header"]["msg_id"] != request:
-            pass
-        return reply["content"], [message for message in seen if message["type"] not in ("status", "execute_input")]
-
-    def run(self, code, **options):
-        return self.finish(self.client.execute(code, **options))
-
-    def value(self, code):
-        return self.run(code)[1][-1]["data"]["text/plain"]
-
-
-@pytest.fixture
-def kernel():
-    kernel = Kernel()
-    yield kernel
-    kernel.client.stop_channels()
-    kernel.manager.shutdown_kernel(now=True)
+from support import WAIT, execute
 
 
 def test_output_keeps_its_order(kernel):
@@ -172,9 +135,7 @@ def test_every_lesson_prints_the_same_as_a_notebook_and_as_a_script(punnett, tmp
     for path in paths:
         notebook = nbformat.read(path, as_version=4)
         nbformat.validate(notebook)
-        nbclient.NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-        nbformat.validate(notebook)
-        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        outputs = execute(notebook, tmp_path)
         assert any("image/png" in output.get("data", {}) for output in outputs)
         script = subprocess.run(
             [punnett, "run", path.with_suffix(".rhai")], cwd=tmp_path, capture_output=True, text=True

@@ -13,7 +13,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-pytestmark = pytest.mark.browser
+pytestmark = pytest.mark.extended
 
 
 @pytest.fixture

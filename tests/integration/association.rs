@@ -6,7 +6,7 @@ use crate::support::{Notebook, assert_close};
 fn study(seed: u64, people: usize, missing: f64, covariates: usize) -> Notebook {
     Notebook::with(&format!(
         r#"set_seed({seed});
-        let g = simulate_genotypes({people}, 8, #{{ chromosomes: [1, "X"], missing: {missing}, maf: [0.3, 0.5] }});
+        let g = simulate_genotypes({people}, 8, #{{ chromosome: [1, "X"], missing: {missing}, maf: [0.3, 0.5] }});
         let t = simulate_trait(g, #{{ effects: #{{ rs2: 0.8 }} }});
         t.case = t.trait + rnorm({people}) > 0.5;
         t.male = g.samples.sex == "male";

@@ -131,7 +131,9 @@ impl Writer {
         let (in_scope, loops) = (self.locals.len(), self.loops);
         self.locals.extend(own.iter().map(ToString::to_string));
         self.loops += usize::from(is_loop);
-        let statements: Vec<String> = (0..1 + self.dice.below(3)).map(|_| self.statement(depth, true)).collect();
+        let mut statements: Vec<String> = (0..1 + self.dice.below(3)).map(|_| self.statement(depth, true)).collect();
+        // A variable that is never read again may be refused.
+        statements.extend(self.locals.get(in_scope..).unwrap_or_default().iter().map(|name| format!("{name};")));
         self.locals.truncate(in_scope);
         self.loops = loops;
         format!("{{ {} }}", statements.join("\n"))

@@ -68,21 +68,25 @@ fn draws_follow_their_distributions() {
 }
 
 /// xoshiro256++ seeded by SplitMix64, from their definitions.
-#[test]
-fn the_stream_is_xoshiro() {
-    let mut seed = 8878u64;
+fn xoshiro(mut seed: u64) -> [u64; 5] {
     let mut s = [0u64; 4].map(|_| {
         seed = seed.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let z = (seed ^ (seed >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
         z ^ (z >> 31)
     });
-    let expected = [0; 5].map(|_| {
+    [0; 5].map(|_| {
         let result = s[0].wrapping_add(s[3]).rotate_left(23).wrapping_add(s[0]);
         s = [s[0] ^ s[3] ^ s[1], s[1] ^ s[2] ^ s[0], s[2] ^ s[0] ^ (s[1] << 17), (s[3] ^ s[1]).rotate_left(45)];
-        result as f64 / 2f64.powi(64)
-    });
-    Notebook::new().close("set_seed(8878); runif(5)", &expected, 3e-16);
+        result
+    })
+}
+
+#[test]
+fn the_stream_is_xoshiro() {
+    let uniform = |seed| xoshiro(seed).map(|bits| bits as f64 / 2f64.powi(64));
+    Notebook::new().close("set_seed(8878); runif(5)", &uniform(8878), 3e-16);
+    Notebook::new().close("set_seed(8878, #{ stream: 3 }); runif(5)", &uniform(xoshiro(8878)[0] + 3), 3e-16);
 }
 
 /// Stored answers rest on these draws, so `tests/data/stream.json` must never change.

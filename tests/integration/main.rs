@@ -16,6 +16,7 @@ mod language;
 mod layers;
 mod lessons;
 mod linkage_cases;
+mod mistakes;
 mod multipoint;
 mod pedigrees;
 mod peeling;

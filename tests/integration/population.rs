@@ -103,7 +103,7 @@ fn components_are_eigenvectors_of_the_relationships() {
 fn windows_and_pruning_miss_no_pair() {
     for (seed, missing) in [(1, 0.0), (2, 0.01), (3, 0.3)] {
         let (notebook, rows) =
-            simulated(seed, 300, 300, &format!("missing: {missing}, chromosomes: 1, maf: [0.02, 0.5], ld_kb: 100"));
+            simulated(seed, 300, 300, &format!("missing: {missing}, chromosome: 1, maf: [0.02, 0.5], ld_kb: 100"));
         let pairs = (0..300).flat_map(|a| (a + 1..(a + 20).min(300)).map(move |b| (a, b)));
         let expected: Vec<f64> = pairs.map(|(a, b)| r_squared(&rows[a], &rows[b])).filter(|&r2| r2 >= 0.1).collect();
         notebook.close(
@@ -166,7 +166,7 @@ fn two_snp_frequencies_are_at_the_highest_peak() {
 
 #[test]
 fn haplotype_em_is_a_fixed_point_of_the_sum_over_all_pairs() {
-    let (notebook, rows) = simulated(5, 120, 4, "missing: 0.1, chromosomes: 1");
+    let (notebook, rows) = simulated(5, 120, 4, "missing: 0.1, chromosome: 1");
     let found = notebook.run("let found = haplotype_em(g); found.estimate");
     let counted = notebook.run("g.variants.allele");
     let haplotypes: Vec<(Vec<f64>, f64)> = found
@@ -195,7 +195,7 @@ fn haplotype_em_is_a_fixed_point_of_the_sum_over_all_pairs() {
 
 #[test]
 fn long_haplotypes_and_those_of_the_x_are_recovered() {
-    for (variants, options) in [(26, "chromosomes: 1, ld_kb: 600, missing: 0.01"), (4, r#"chromosomes: "X""#)] {
+    for (variants, options) in [(26, "chromosome: 1, ld_kb: 600, missing: 0.01"), (4, r#"chromosome: "X""#)] {
         let notebook = Notebook::with(&format!(
             r#"set_seed(2); let g = simulate_genotypes(400, {variants}, #{{ {options} }});
             let t = head(join(haplotype_em(g, #{{ starts: 1 }}).table, count_haplotypes(g), "haplotype"), 3);"#
@@ -207,8 +207,8 @@ fn long_haplotypes_and_those_of_the_x_are_recovered() {
 #[test]
 fn simulation_has_the_disequilibrium_drift_and_inheritance_that_it_promises() {
     let notebook = Notebook::with(
-        r#"set_seed(1); let g = simulate_genotypes(4000, 40, #{ chromosomes: 1, maf: [0.3, 0.5] });
-        let two = simulate_genotypes([200, 200], 3000, #{ fst: 0.1, chromosomes: [1, 2, "X"], ld_kb: 1, children: 30 });
+        r#"set_seed(1); let g = simulate_genotypes(4000, 40, #{ chromosome: 1, maf: [0.3, 0.5] });
+        let two = simulate_genotypes([200, 200], 3000, #{ fst: 0.1, chromosome: [1, 2, "X"], ld_kb: 1, children: 30 });
         let p = ["pop1", "pop2"].map(|name| variant_stats(subset(two, #{ samples: two.samples.population == name })).frequency);"#,
     );
     notebook.close("mean((1..40).map(|v| ld(g, v - 1, v, #{ phased: true }).d_prime))", &[(-1.0f64 / 3.0).exp()], 0.01);
@@ -220,7 +220,7 @@ fn simulation_has_the_disequilibrium_drift_and_inheritance_that_it_promises() {
 fn quality_control_finds_each_planted_fault() {
     let notebook = Notebook::with(
         r#"set_seed(11);
-        let source = simulate_genotypes([300, 1], 4000, #{ chromosomes: [1, 2, 3, 4, 5, 6, 7, "X"], ld_kb: 1, fst: 0.15, maf: [0.2, 0.5] });
+        let source = simulate_genotypes([300, 1], 4000, #{ chromosome: [1, 2, 3, 4, 5, 6, 7, "X"], ld_kb: 1, fst: 0.15, maf: [0.2, 0.5] });
         let m = dosages(source); let autosomal = source.variants.chromosome != "X";
         m[10] = ifelse(runif(4000) < 0.1, NA, m[10]);
         m[20] = m[21]; m[20][5] = NA;
@@ -251,7 +251,7 @@ fn quality_control_finds_each_planted_fault() {
 
 #[test]
 fn quality_control_blames_the_right_side() {
-    Notebook::with("set_seed(1); let g = simulate_genotypes(40, 3000, #{ chromosomes: [1..=9, \"X\"], ld_kb: 1 });").check(
+    Notebook::with("set_seed(1); let g = simulate_genotypes(40, 3000, #{ chromosome: [1..=9, \"X\"], ld_kb: 1 });").check(
         r#"qc(set_samples(g, #{ id: "P2", sex: "M" }), #{ heterozygosity: false }).removed_samples.filter ==> ["sex"]
         let unsexed = qc(set_samples(g, #{ id: g.samples.id, sex: NA }), #{ hwe: 1e-4 }).removed_variants; any(unsexed.filter == "Hardy-Weinberg" & unsexed.chromosome == "X") ==> false
         let m = dosages(g, 0..300); for row in 0..10 { m[row] = ifelse((0..300) < 240, NA, m[row]); } nrow(qc(genotypes(rename(table(m), #{ row: "id" }))).removed_samples) ==> 10

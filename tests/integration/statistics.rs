@@ -71,3 +71,33 @@ fn resampling_has_the_known_answers() {
     notebook.close(r#"permutation_test([5, 6, 7, 1, 2, 3], [1, 1, 1, 0, 0, 0], |y, g| sum(y * g), #{ alternative: "greater" }).p_value"#, &[0.05], 0.008);
     notebook.close("let z = rmvnorm(40000, [1, -1], [[4, 1], [1, 1]]); [col_means(z), cov(column(z, 0), column(z, 1)), var(column(z, 0)) / 4]", &[1.0, -1.0, 1.0, 1.0], 0.04);
 }
+
+/// At each end, the fit with that coefficient held is worse by the chi-square's 95% point.
+#[test]
+fn a_regression_interval_ends_where_the_deviance_says() {
+    let notebook = Notebook::with(
+        r#"set_seed(3); let t = table(#{ x: rnorm(60), z: runif(60) });
+        t.case = rbinom(60, 1, logistic(t.x)); t.count = rpois(60, exp(t.x / 2));"#,
+    );
+    for (y, options) in
+        [("case", r#""binomial""#), ("case", r#""binomial", link: "probit""#), ("count", r#""poisson""#)]
+    {
+        let code = format!(
+            r#"let regress = |t, terms| glm(t, "{y} ~ " + terms, #{{ family: {options} }}); let whole = regress(t, "x + z");
+            confint(whole, "x").map(|end| {{ t.held = end * t.x; regress(t, "z + offset(held)").deviance - whole.deviance }})"#
+        );
+        notebook.close(&code, &[3.841458820694124; 2], 1e-7);
+    }
+}
+
+#[test]
+fn the_streams_of_seeds_are_unrelated() {
+    let notebook =
+        Notebook::with("fn draws(seed) { replicate(4000, |k| { set_seed(seed, #{ stream: k }); runif(1)[0] }) }");
+    notebook.close(
+        "let a = draws(1); [mean(a), 12 * var(a), cor(a, draws(2)), cor(a[1..], a[0..3999])]",
+        &[0.5, 1.0, 0.0, 0.0],
+        0.05,
+    );
+    notebook.check("len(unique(concat(draws(1), draws(2)))) ==> 8000");
+}

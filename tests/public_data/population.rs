@@ -218,7 +218,7 @@ cases! {
     haplotype_em_lct: haplotype_frequencies;
     haplotype_score_binomial: |case| haplotype_scores(case, "CC", "binomial");
     haplotype_score_gaussian: |case| haplotype_scores(case, "QT", "gaussian");
-    heterozygosity: |case| case.matches("samples", "heterozygosity(g)", 1, "iid=id obs_hom=observed exp_hom=expected n f");
+    heterozygosity: |case| case.matches("samples", "heterozygosity(g)", 1, "iid=id obs_hom=homozygotes exp_hom=expected_homozygotes n f");
     hwe_controls: |case| case
         .run("let controls = autosomal(control_founders(g)); let t = variant_stats(controls)")
         .has("n_control_founders: nrow(controls.samples)\nn_variants: nrow(t)\nn_p_below_1e_6: sum(t.hwe_p < 1e-6)")
@@ -231,7 +231,7 @@ cases! {
     ibd_pi_hat: |case| case
         .run(r#"let t = pi_hat(subset(g, #{ samples: populations[populations.POP == "CEU"].IID }))"#)
         .has("n_pairs: nrow(t)\nn_pi_hat_above_0_1875: sum(t.pi_hat > 0.1875)")
-        .matches("pairs", "both_ways(t)", 2, "iid1=id1 iid2=id2 ibs0 ibs1 ibs2 z0 z1 z2 pi_hat");
+        .matches("pairs", "both_ways(t)", 2, "iid1=id1 iid2=id2 ibs0 ibs1 ibs2 z0=p0 z1=p1 z2=p2 pi_hat");
     king_kinship: |case| case
         .run("let t = king(g); fn within(low, high) { sum(t.kinship > low & t.kinship <= high) }")
         .has("n_pairs: nrow(t)\nn_above_0_354: within(0.354, 1)\nn_0_177_to_0_354: within(0.177, 0.354)\nn_0_0884_to_0_177: within(0.0884, 0.177)\nn_0_0442_to_0_0884: within(0.0442, 0.0884)")

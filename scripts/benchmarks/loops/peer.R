@@ -93,5 +93,140 @@ trace <- function() {
   total / length(rows)
 }
 
+gibbs <- function() {
+  genotypes <- c(rep(0, 110), rep(1, 60), rep(2, 30))
+  p <- 0.5; f <- 0.5; total <- 0
+  for (sweep in 1:4000) {
+    inbred <- 0; copies <- 0; genes <- 0
+    for (g in genotypes) {
+      same <- if (g == 2) p else 1 - p
+      if (g != 1 && runif(1) < f / (f + (1 - f) * same)) {
+        inbred <- inbred + 1; copies <- copies + g / 2; genes <- genes + 1
+      } else {
+        copies <- copies + g; genes <- genes + 2
+      }
+    }
+    p <- rbeta(1, 1 + copies, 1 + genes - copies)
+    f <- rbeta(1, 1 + inbred, 1 + length(genotypes) - inbred)
+    total <- total + f
+  }
+  total / 4000
+}
+
+viterbi <- function() {
+  n <- 100000
+  moves <- rbind(c(0.9, 0.09, 0.01), c(0.05, 0.9, 0.05), c(0.01, 0.09, 0.9))
+  emits <- rbind(c(0.5, 0.35, 0.15), c(0.05, 0.6, 0.35), c(0.01, 0.04, 0.95))
+  score <- log(c(0.25, 0.5, 0.25)); back <- list()
+  for (t in 0:(n - 1)) {
+    seen <- (t %/% 7 + t^2 %/% 11) %% 3 + 1
+    following <- c(0, 0, 0); came <- c(1, 1, 1)
+    for (j in 1:3) {
+      best <- -Inf
+      for (i in 1:3) {
+        value <- score[i] + log(moves[i, j])
+        if (value > best) { best <- value; came[j] <- i }
+      }
+      following[j] <- best + log(emits[j, seen])
+    }
+    score <- following
+    back[[t + 1]] <- came
+  }
+  state <- which.max(score); total <- 0
+  for (t in n:1) {
+    total <- total + state - 1
+    state <- back[[t]][state]
+  }
+  total / n
+}
+
+mating <- function() {
+  gamete <- function(parent) {
+    allele <- if (runif(1) < 0.5) parent[1] else parent[2]
+    if (runif(1) < 0.02) 1 - allele else allele
+  }
+  size <- 200; heterozygotes <- 0
+  people <- rep(list(c(0, 1)), size)
+  for (generation in 1:1500) {
+    children <- list()
+    for (i in 1:size) {
+      mother <- people[[ceiling(runif(1) * size)]]
+      father <- people[[ceiling(runif(1) * size)]]
+      child <- c(gamete(mother), gamete(father))
+      if (child[1] != child[2]) heterozygotes <- heterozygotes + 1
+      children[[i]] <- child
+    }
+    people <- children
+  }
+  heterozygotes / (1500 * size)
+}
+
+marker_tests <- function() {
+  chi_square <- function(counts) {
+    n <- counts[["AA"]] + counts[["Aa"]] + counts[["aa"]]
+    p <- (2 * counts[["AA"]] + counts[["Aa"]]) / (2 * n)
+    expected <- c(AA = n * p^2, Aa = 2 * n * p * (1 - p), aa = n * (1 - p)^2)
+    total <- 0
+    for (kind in names(counts)) total <- total + (counts[[kind]] - expected[[kind]])^2 / expected[[kind]]
+    total
+  }
+  kinds <- c("AA", "Aa", "aa", "Aa", "AA"); total <- 0
+  for (marker in 0:4999) {
+    counts <- c(AA = 0, Aa = 0, aa = 0)
+    for (person in 0:299) {
+      kind <- kinds[(person * person + (marker * person) %/% 3) %% 11 %% 5 + 1]
+      counts[[kind]] <- counts[[kind]] + 1
+    }
+    total <- total + chi_square(counts)
+  }
+  total / 5000
+}
+
+newton <- function() {
+  n <- 400
+  x <- 0:(n - 1) %% 3
+  y <- as.numeric((0:(n - 1))^2 %% 17 < 5 + 3 * x)
+  slope_without <- function(left_out) {
+    a <- 0; b <- 0
+    for (step in 1:6) {
+      u <- c(0, 0); h <- c(0, 0, 0)
+      for (i in 1:n) {
+        if (i == left_out) next
+        p <- 1 / (1 + exp(-(a + b * x[i])))
+        w <- p * (1 - p)
+        u[1] <- u[1] + y[i] - p
+        u[2] <- u[2] + (y[i] - p) * x[i]
+        h[1] <- h[1] + w
+        h[2] <- h[2] + w * x[i]
+        h[3] <- h[3] + w * x[i]^2
+      }
+      d <- h[1] * h[3] - h[2]^2
+      a <- a + (h[3] * u[1] - h[2] * u[2]) / d
+      b <- b + (h[1] * u[2] - h[2] * u[1]) / d
+    }
+    b
+  }
+  sd(sapply(1:n, slope_without)) * (n - 1) / sqrt(n)
+}
+
+coalescent <- function() {
+  external_length <- function(n) {
+    is_leaf <- rep(TRUE, n); time <- 0; total <- 0; k <- n
+    while (k > 1) {
+      time <- time + rexp(1, k * (k - 1) / 2)
+      i <- ceiling(runif(1) * k)
+      j <- ceiling(runif(1) * (k - 1))
+      if (j >= i) j <- j + 1
+      if (is_leaf[i]) total <- total + time
+      if (is_leaf[j]) total <- total + time
+      is_leaf[min(i, j)] <- FALSE
+      is_leaf[max(i, j)] <- is_leaf[k]
+      k <- k - 1
+    }
+    total
+  }
+  mean(replicate(20000, external_length(20)))
+}
+
 seconds <- system.time(value <- get(commandArgs(trailingOnly = TRUE))())[["elapsed"]]
 cat(seconds, format(value, digits = 12), "\n")

@@ -107,7 +107,7 @@ impl Chart {
         let color = |layer: &'_ Layer| match (layer.color, &layer.label, &layer.mark) {
             (Some(color), ..) => color,
             (_, _, Mark::Text { .. } | Mark::Cells(_)) => Color::INK,
-            (_, _, Mark::Contours { .. }) => Color::MUTED,
+            (_, _, Mark::Contours { .. } | Mark::Band(_)) => Color::MUTED,
             (_, None, mark) if mark.is_guide() => Color::MUTED,
             (_, Some(label), _) => *labelled.entry(label.clone()).or_insert_with(&mut next),
             _ => next(),

@@ -95,7 +95,7 @@ impl Canvas<'_> {
                 self.points(x, y, color);
             }
             Mark::Cells(surface) => self.cells(surface, color_range(&layer.mark).unwrap_or_default()),
-            Mark::Contours { surface, levels } => self.contours(surface, levels, layer),
+            Mark::Contours { surface, levels, names } => self.contours(surface, levels, names, layer),
             Mark::Horizontal(y) => self.line([0.0, 1.0].into_iter().map(|share| (across.value(share), *y)), stroke),
             Mark::Vertical(x) => self.line([0.0, 1.0].into_iter().map(|share| (*x, up.value(share))), stroke),
             Mark::Sloped { intercept, slope } => {
@@ -233,14 +233,14 @@ impl Canvas<'_> {
         }
     }
 
-    fn contours(&mut self, surface: &Surface, levels: &[f64], layer: &Layer) {
+    fn contours(&mut self, surface: &Surface, levels: &[f64], names: &[&str], layer: &Layer) {
         let mut labels: Vec<Label> = Vec::new();
         for (index, &level) in levels.iter().enumerate() {
             let shade = if self.on_cells { Color::PAPER } else { viridis(0.8 * index as f64 / levels.len() as f64) };
             let color = layer.color.unwrap_or(shade);
             for curve in contour::trace(surface, level) {
                 self.line(curve.iter().copied(), Stroke { color, width: 1.3, dashed: layer.dashed });
-                let text = number::brief(level).replace('-', "−");
+                let text = names.get(index).map_or_else(|| number::brief(level).replace('-', "−"), ToString::to_string);
                 let reach = text_width(&text, 11.0) / 2.0 + 4.0;
                 let free = |&(x, y): &Point| {
                     let apart =

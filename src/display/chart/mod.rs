@@ -74,6 +74,8 @@ pub enum Mark {
     Contours {
         surface: Arc<Surface>,
         levels: Vec<f64>,
+        /// What to write on each, if not its level.
+        names: Vec<&'static str>,
     },
     Horizontal(f64),
     Vertical(f64),
@@ -171,12 +173,21 @@ impl Chart {
         }
     }
 
-    /// How many points have no place on the chart: missing, infinite, or not positive on a log axis.
+    pub fn has_only_guides(&self) -> bool {
+        !self.layers.is_empty() && self.layers.iter().all(|layer| layer.mark.is_guide())
+    }
+
+    /// How many points have no place on the chart: missing, infinite, or not positive on a log axis. One that is NaN both
+    /// ways is a break in a line.
     pub fn unplaceable(&self) -> usize {
         let placed = |axis: &Axis, value: f64| value.is_finite() && (!axis.log || value > 0.0);
         let count = |layer: &Layer| match &layer.mark {
             Mark::Line { x, y, .. } | Mark::Points { x, y } | Mark::ErrorBars { x, y, .. } => {
-                x.iter().zip(y.iter()).filter(|&(&x, &y)| !placed(&self.x, x) || !placed(&self.y, y)).count()
+                let is_break = |value: f64| {
+                    value.is_nan() && !crate::data::is_na(value) && matches!(layer.mark, Mark::Line { .. })
+                };
+                let points = x.iter().zip(y.iter()).filter(|&(&x, &y)| !is_break(x) || !is_break(y));
+                points.filter(|&(&x, &y)| !placed(&self.x, x) || !placed(&self.y, y)).count()
             }
             Mark::Bars(bars) => bars.iter().filter(|bar| !bar[2].is_finite()).count(),
             _ => 0,

@@ -32,21 +32,21 @@ functions! {
         dropper.draw(&mut runtime.stream())?
     }
 
-    /// The LOD that the highest peak of a multipoint scan passes with chance `level` when nothing is linked, by gene
+    /// The LOD that the highest peak of a multipoint scan passes with chance `alpha` when nothing is linked, by gene
     /// dropping. Properties: `threshold`, `maxima` (one for each replicate).
     /// > set_seed(1);
     /// > let design = study(annotate(nuclear(3), #{ affected: [true, false, true, true, false] }), #{ marker: ["a", "b"], chromosome: 1, position: [0, 10] }, #{ frequencies: [0.5, 0.5] });
     /// > lod_threshold(design, disease_model(#{ frequency: 0.001, penetrance: [0.01, 0.9, 0.9] }), #{ replicates: 100 })
-    fn lod_threshold(study: Arc<Study>, disease: Disease; level: Probability = 0.05, replicates: Count = 1000, along: Along) using runtime {
+    fn lod_threshold(study: Arc<Study>, disease: Disease; alpha: Probability = 0.05, replicates: Count = 1000, along: Along) using runtime {
         // The real study counts as one more replicate.
-        let beyond = (level.0 * (replicates.0 + 1) as f64 + 1e-9) as usize;
+        let beyond = (alpha.0 * (replicates.0 + 1) as f64 + 1e-9) as usize;
         if !(1..=replicates.0).contains(&beyond) {
-            bail!("{} replicates cannot give a threshold at a level of {}", replicates.0, brief(level.0); "use at least 1 / level of them");
+            bail!("{} replicates cannot give a threshold at an `alpha` of {}", replicates.0, brief(alpha.0); "use at least 1 / alpha of them");
         }
         let maxima = maxima(runtime, &Genome::new(typed(study), &along)?, &disease, None, replicates.0)?;
         let threshold = maxima[Vector::from(maxima.clone()).order(true)[beyond - 1]];
         Record::new("threshold", format!("Threshold from {} unlinked scans", replicates.0))
-            .show(Block::fields([("LOD", brief(threshold)), ("level", brief(level.0))]))
+            .show(Block::fields([("LOD", brief(threshold)), ("alpha", brief(alpha.0))]))
             .field("threshold", threshold)
             .field("maxima", maxima)
     }

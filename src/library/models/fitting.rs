@@ -195,10 +195,21 @@ fn ends(fit: &Fit) -> Result<Table> {
 
 /// A script may read the estimate without ever showing the fit, so the gravest doubt is noted at once.
 pub fn record(runtime: &Runtime, fitted: Fitted) -> Result<Record> {
+    if let (Some(suspicion), None) = (fitted.fit.suspicion, &fitted.fit.failure) {
+        runtime.note(suspicion);
+    }
     if let (names @ [_, ..], None) = (&fitted.fit.named(Status::Flat)[..], &fitted.fit.failure) {
         runtime.note(format!("these data cannot identify {}", words::quoted_list(names)));
     }
     quiet_record(fitted)
+}
+
+impl TryFrom<Fit> for Value {
+    type Error = crate::base::Error;
+
+    fn try_from(fit: Fit) -> Result<Self> {
+        quiet_record(fit.into()).map(Self::from)
+    }
 }
 
 pub fn quiet_record(fitted: Fitted) -> Result<Record> {

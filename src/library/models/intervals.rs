@@ -97,7 +97,15 @@ fn intervals(
         }
         Method::Profile => {
             let (mut profiler, mut ticker) = (Profiler::new(fit)?, runtime.ticker("confint", chosen.len()));
-            chosen.iter().enumerate().map(|(done, &i)| (ticker.reach(done), profiler.interval(i, level)).1).collect()
+            let known = match &fitted.regression {
+                Some(problem) => problem.profile_intervals(fit.point(), chosen, normal_multiplier(level))?,
+                None => vec![None; chosen.len()],
+            };
+            let interval = |(done, &i): (usize, &usize)| {
+                ticker.reach(done);
+                known[done].map_or_else(|| profiler.interval(i, level), Ok)
+            };
+            chosen.iter().enumerate().map(interval).collect()
         }
         Method::Bootstrap => {
             let (mut stream, mut ticker) = (runtime.stream().clone(), runtime.ticker("bootstrap", replicates));
@@ -148,8 +156,11 @@ fn profile(
     if !matches!(indices[..], [_] | [_, _]) || indices.first() == indices.get(1) {
         bail!("a profile is of one parameter, or of two");
     }
-    let (mut profiler, points) =
-        (Profiler::new(fit)?, points.map_or(if names.len() == 1 { 61 } else { 31 }, |points| points.0.clamp(2, 1000)));
+    let points = points.map_or(if names.len() == 1 { 61 } else { 31 }, |points| points.0);
+    if !(2..=1000).contains(&points) {
+        bail!("`points` must be from 2 to 1000"; "for more, give `values`");
+    }
+    let mut profiler = Profiler::new(fit)?;
     let mut axis = |(name, &index): (&String, &usize)| match &values {
         None => covering(&mut profiler, fitted, index, points),
         Some(Value::Map(map)) => Ok(Numbers::cast(map.get(name)?)?.to_vec()),

@@ -27,11 +27,13 @@ pub struct Fitted {
     pub covariance: DMatrix<f64>,
     /// For a linear model, whose Wald intervals are exact with the t distribution.
     pub residual_df: Option<f64>,
+    /// For any other regression whose estimates are all finite, which has a quicker way to its profile intervals.
+    pub regression: Option<crate::numeric::regression::Problem>,
 }
 
 impl From<Fit> for Fitted {
     fn from(fit: Fit) -> Self {
-        Self { covariance: fit.covariance(), fit, residual_df: None }
+        Self { covariance: fit.covariance(), fit, residual_df: None, regression: None }
     }
 }
 

@@ -82,7 +82,7 @@ fn landscape(fit: &Fit, axes: &[usize], grids: Vec<Vec<f64>>) -> Result<Chart> {
         .map(|&depth| -round_significant(depth, 1))
         .collect();
     levels.dedup();
-    let contours = Mark::Contours { surface: Surface { x, y: y.clone(), z }.into(), levels };
+    let contours = Mark::Contours { surface: Surface { x, y: y.clone(), z }.into(), levels, names: Vec::new() };
     Ok(Chart::new("Log-likelihood, from its maximum", x_name, &space.names[up])
         .with(contours.colored(Color::MUTED.faded(0.7))))
 }
@@ -158,7 +158,8 @@ pub fn profile_surface(fit: &Fit, [across, up]: [usize; 2], mut surface: Surface
         Mark::Cells(surface.into()).into(),
         Mark::Contours {
             surface: shape,
-            levels: [0.01f64, 0.05, 0.5].map(|outside| round_significant(outside.ln(), 3)).into(),
+            levels: [0.01f64, 0.05, 0.5].map(f64::ln).into(),
+            names: vec!["99%", "95%", "50%"],
         }
         .into(),
     ];

@@ -223,8 +223,10 @@ fn with_children(family: &Pedigree, parents: [&str; 2], sexes: &[Sex]) -> Result
 fn by_person(table: &Table, name: &str, values: &Map) -> Result<Vector> {
     let ids = table.column("id")?.labels();
     let mut column = table.find(name).cloned().unwrap_or_else(|| vec![crate::data::NA; ids.len()].into());
+    let mut rows = foldhash::HashMap::<&str, Vec<usize>>::default();
+    ids.iter().enumerate().for_each(|(row, id)| rows.entry(id).or_default().push(row));
     for (id, value) in values.iter() {
-        match (0..ids.len()).filter(|&row| ids[row] == id).collect::<Vec<_>>()[..] {
+        match rows.remove(id).unwrap_or_default()[..] {
             [row] => column.set(row, Cell::cast(value)?)?,
             [] => return Err(crate::base::Error::unknown("person", id, &ids)),
             _ => bail!("several families have a person `{id}`"; "annotate one family at a time"),

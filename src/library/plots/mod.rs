@@ -59,7 +59,7 @@ functions! {
 
     /// Counts in bins. `bins` is about how many, or their edges. With `density`, the area is 1.
     /// > histogram(rnorm(500), #{ density: true }) + curve(dnorm, -4, 4)
-    fn histogram(x: Numbers; bins: Option<Numbers>, density: bool = false, style: Style, frame: Frame) using runtime {
+    fn histogram(x: Numbers; bins: Option<Numbers>, density: Option<bool>, style: Style, frame: Frame) using runtime {
         frame.finish(runtime, histogram(runtime, &x, bins, density, &style)?.into())?
     }
 
@@ -184,7 +184,7 @@ pub fn histogram(
     runtime: &Runtime,
     values: &[f64],
     bins: Option<Numbers>,
-    density: bool,
+    density: Option<bool>,
     style: &Style,
 ) -> Result<Chart> {
     let finite: Vec<f64> = values.iter().copied().filter(|x| x.is_finite()).collect();
@@ -195,6 +195,9 @@ pub fn histogram(
         Some(edges) => edges.to_vec(),
     };
     check_breaks(&edges)?;
+    // Counts in bins of unequal widths would make the wide ones look likely.
+    let is_uneven = edges.windows(3).any(|edge| ((edge[2] - edge[1]) / (edge[1] - edge[0]) - 1.0).abs() > 1e-6);
+    let density = density.unwrap_or(is_uneven);
     let (mut chart, mut outside) =
         (Chart { y: Axis::named(if density { "density" } else { "count" }), ..Chart::default() }, 0);
     for (label, rows) in style.groups(values.len())? {

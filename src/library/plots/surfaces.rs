@@ -31,7 +31,7 @@ functions! {
         let surface = surface(runtime, &z, &x, &y)?;
         let levels = levels.map_or_else(|| round_levels(&surface.z), |levels| levels.to_vec());
         let chart = if filled { Chart::default().with(Mark::Cells(surface.clone())) } else { Chart::default() };
-        frame.apply(chart.with(Mark::Contours { surface, levels }).into())?
+        frame.apply(chart.with(Mark::Contours { surface, levels, names: Vec::new() }).into())?
     }
 }
 

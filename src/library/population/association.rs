@@ -91,7 +91,7 @@ functions! {
 
     /// The transmission disequilibrium test: how often heterozygous parents `transmitted` the counted allele to an affected
     /// child, and how often it went `untransmitted`. A trio counts where all three are called and obey Mendel's laws. With
-    /// `exact` the p-value is binomial. The status is as for `case_control`. Properties: those of `association`, `trios`.
+    /// `exact` the p-value is binomial. The status is as for `case_control`. Properties: `table`, `inflation`, `trios`.
     /// > let g = simulate_genotypes(200, 50, #{ children: 100 });
     /// > tdt(g, #{ traits: simulate_trait(g, #{ effects: #{ rs5: 2 }, prevalence: 0.5 }), status: "trait" })
     fn tdt(genotypes: Rc<Genotypes>; exact: bool = false, status: Status) using runtime {

@@ -56,18 +56,18 @@ functions! {
         genotypes.sample_table([("missing", column(&counts, |[missing, due]| missing / due)), ("n_missing", column(&counts, |counts| counts[0])), ("n_variants", column(&counts, |counts| counts[1]))])?
     }
 
-    /// For each person, the homozygotes `observed` and `expected` in `n` calls on the autosomes, and their excess `f`. A
+    /// For each person, the `homozygotes` and `expected_homozygotes` in `n` calls on the autosomes, and their excess `f`. A
     /// low `f` suggests a contaminated sample, and a high one inbreeding.
     /// > heterozygosity(simulate_genotypes(4, 500))
     fn heterozygosity(genotypes: Rc<Genotypes>) using runtime {
         let genotypes = &*genotypes;
         let found = runtime.watch(|| counts::homozygosity(genotypes, Ploidy::Autosome))?;
-        genotypes.sample_table([("observed", column(&found, |own| own.observed)), ("expected", column(&found, |own| own.expected)), ("n", column(&found, |own| own.called)), ("f", column(&found, Homozygosity::f))])?
+        genotypes.sample_table([("homozygotes", column(&found, |own| own.observed)), ("expected_homozygotes", column(&found, |own| own.expected)), ("n", column(&found, |own| own.called)), ("f", column(&found, Homozygosity::f))])?
     }
 
     /// Each person's `recorded` sex beside that `inferred` from `f`, their excess of homozygotes on the X: female below
     /// the first of the `limits`, and male above the second. `conflict` marks those for whom the two differ.
-    /// > head(sex_check(simulate_genotypes(50, 500, #{ chromosomes: "X" })))
+    /// > head(sex_check(simulate_genotypes(50, 500, #{ chromosome: "X" })))
     fn sex_check(genotypes: Rc<Genotypes>; limits: [f64; 2] = SEX_LIMITS) {
         let (found, recorded) = (counts::homozygosity(&genotypes, Ploidy::X)?, || genotypes.samples.iter().map(|sample| sample.sex));
         let inferred = || found.iter().map(|own| own.sex(limits));

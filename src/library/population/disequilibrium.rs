@@ -55,7 +55,7 @@ functions! {
     /// Disequilibrium in the founders between each variant and those after it, in a `window` of so many variants and `kb`
     /// kilobases. The table has `r2`, `r` and `d_prime` from the likeliest haplotype frequencies; or with
     /// `measure: "genotype_r2"`, which is much faster, the squared correlation of allele counts. `min` is the least r squared.
-    /// > ld_pairs(simulate_genotypes(200, 6, #{ chromosomes: 1 }), #{ window: 3 })
+    /// > ld_pairs(simulate_genotypes(200, 6, #{ chromosome: 1 }), #{ window: 3 })
     fn ld_pairs(genotypes: Rc<Genotypes>; window: Count = 100, kb: Positive = 1000, min: Probability = 0.0, measure: Measure = "r2") using runtime {
         note_founders(runtime, &genotypes);
         let (genotypes, window) = (&*genotypes, Window { variants: window.0, base_pairs: 1000.0 * kb.0 });
@@ -73,7 +73,7 @@ functions! {
     }
 
     /// A matrix of "r2", "r", "d_prime" or "genotype_r2" between every two variants, in the founders.
-    /// > heat_map(ld_matrix(simulate_genotypes(200, 30, #{ chromosomes: 1 })))
+    /// > heat_map(ld_matrix(simulate_genotypes(200, 30, #{ chromosome: 1 })))
     fn ld_matrix(genotypes: Rc<Genotypes>, variants: Option<Value>; measure: Measure = "r2") using runtime {
         let kept = chosen_variants(&genotypes, variants.as_ref())?;
         if kept.len() > LARGEST_MATRIX {
@@ -91,7 +91,7 @@ functions! {
 
     /// The mean squared correlation of allele counts by distance, out to `kb` kilobases, between variants whose minor allele
     /// frequency is at least `maf`. Properties: `table` (kb, pairs, genotype_r2).
-    /// > plot(ld_decay(simulate_genotypes(200, 500, #{ chromosomes: 1 })))
+    /// > plot(ld_decay(simulate_genotypes(200, 500, #{ chromosome: 1 })))
     fn ld_decay(genotypes: Rc<Genotypes>; kb: Positive = 200, bins: Count = 20, maf: Probability = 0.05) using runtime {
         if !(1..=1000).contains(&bins.0) {
             bail!("`bins` must be from 1 to 1000");

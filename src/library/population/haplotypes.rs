@@ -35,7 +35,7 @@ functions! {
     /// The frequencies of the haplotypes of these variants in the founders, by EM from several starts. Phase is taken as
     /// unknown, and a missing call is summed over. Properties: `table` (haplotype, frequency, se), `estimate`, `loglik`, `n`,
     /// `converged`, `iterations`, `trace` (of the 20 commonest), `model`. Its plots are "frequencies" and those of a trace.
-    /// > haplotype_em(simulate_genotypes(200, 3, #{ chromosomes: 1 }), ["rs1", "rs2", "rs3"])
+    /// > haplotype_em(simulate_genotypes(200, 3, #{ chromosome: 1 }), ["rs1", "rs2", "rs3"])
     fn haplotype_em(genotypes: Rc<Genotypes>, variants: Option<Value>; search: Search) using runtime {
         let variants = chosen_variants(&genotypes, variants.as_ref())?;
         let (classes, of_person) = haplotypes::classify(&founder_calls(runtime, &genotypes, &variants)?)?;
@@ -43,7 +43,7 @@ functions! {
     }
 
     /// The `count` and `frequency` of each haplotype in the founders, from the phase that came with the genotypes.
-    /// > count_haplotypes(simulate_genotypes(200, 3, #{ chromosomes: 1 }))
+    /// > count_haplotypes(simulate_genotypes(200, 3, #{ chromosome: 1 }))
     fn count_haplotypes(genotypes: Rc<Genotypes>, variants: Option<Value>) using runtime {
         let variants = chosen_variants(&genotypes, variants.as_ref())?;
         let (counts, spelling) = (counted(&founder_calls(runtime, &genotypes, &variants)?)?, Spelling::of(&genotypes, &variants));
@@ -55,7 +55,7 @@ functions! {
     /// `statistic`, `df` and `p_value` are for all haplotypes, and `table` has each against the rest (z, p_value). Those
     /// rarer than `min_frequency` are pooled. `regression` has each one's effect against the commonest, from each person's
     /// expected copies.
-    /// > let g = simulate_genotypes(300, 3, #{ chromosomes: 1 });
+    /// > let g = simulate_genotypes(300, 3, #{ chromosome: 1 });
     /// > haplotype_test(g, 0..3, simulate_trait(g, #{ effects: #{ rs2: 0.5 } }), "trait ~ 1", #{ family: "gaussian" })
     fn haplotype_test(genotypes: Rc<Genotypes>, variants: Value, traits: Rc<Table>, formula: String; family: Family, min_frequency: Probability = 0.01, reading: Traits, search: Search) using runtime {
         let (variants, analysis) = (chosen_variants(&genotypes, Some(&variants))?, reading.analysis(runtime, &genotypes, &traits, &formula, family.0)?);

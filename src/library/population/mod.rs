@@ -94,7 +94,7 @@ fn plain_histogram(
         runtime,
         &finite,
         Some(vec![30.0].into()),
-        false,
+        None,
         &Style::cast(&crate::script::Map::default().into())?,
     )?;
     crate::display::chart::Chart::new(title, measure, "count").overlaid(&chart)

@@ -40,7 +40,7 @@ functions! {
     }
 
     /// A scan within `kb` kilobases of a variant, by default the best. Colours show r squared with that variant.
-    /// > let g = simulate_genotypes(300, 100, #{ chromosomes: 1 });
+    /// > let g = simulate_genotypes(300, 100, #{ chromosome: 1 });
     /// > regional_plot(association(g, simulate_trait(g, #{ effects: #{ rs50: 0.7 } }), "trait ~ 1", #{ family: "gaussian" }))
     fn regional_plot(scan: Value, variant: Option<Value>; kb: Positive = 250, frame: Frame) {
         let scan = Record::held_by::<Scan>(&scan).ok_or_else(|| error!("expected the result of `association`, `case_control` or `tdt`"))?;

@@ -31,7 +31,7 @@ functions! {
         pair_table(&genotypes, &pairs, [("kinship", column(&pairs, Pair::king))].into_iter().chain(counts))?
     }
 
-    /// For each pair, or for those with `pi_hat` at least `min`: the shares `z0`, `z1` and `z2` of the autosomes at which
+    /// For each pair, or for those with `pi_hat` at least `min`: the shares `p0`, `p1` and `p2` of the autosomes at which
     /// they have so many genes identical by descent, by the method of moments. It assumes one population, and uses
     /// variants with a minor allele frequency of at least `maf`, since rare ones make strangers look related.
     /// > pi_hat(simulate_genotypes(40, 5000, #{ children: 1 }), #{ min: 0.1875 })
@@ -41,7 +41,7 @@ functions! {
         let common: Vec<usize> = (0..counts.len()).filter(|&variant| counts[variant].minor_frequency() >= maf.0).collect();
         let moments = Moments::new(&common.iter().map(|&variant| counts[variant]).collect::<Vec<_>>())?;
         let pairs = pairs(runtime, &autosomal.with_variants(&common), min, |pair| moments.pi_hat(pair))?;
-        let shares = ["z0", "z1", "z2"].into_iter().enumerate().map(|(genes, name)| (name, column(&pairs, |pair| moments.sharing(pair)[genes])));
+        let shares = ["p0", "p1", "p2"].into_iter().enumerate().map(|(genes, name)| (name, column(&pairs, |pair| moments.sharing(pair)[genes])));
         let counts = ["ibs0", "ibs1", "ibs2"].into_iter().enumerate().map(|(genes, name)| (name, column(&pairs, |pair| pair.ibs()[genes].into())));
         pair_table(&genotypes, &pairs, [("pi_hat", column(&pairs, |pair| moments.pi_hat(pair)))].into_iter().chain(shares).chain(counts))?
     }

@@ -13,20 +13,20 @@ use crate::script::{Count, Counts, Labels, Level, Numbers, Positive, Probability
 
 functions! {
     /// Phased genotypes of so many founders, or of several populations whose sizes are given and which differ by `fst`.
-    /// Variants rs1, rs2 and so on are shared evenly among the `chromosomes`, `spacing_kb` apart, with minor allele
+    /// Variants rs1, rs2 and so on are shared evenly among those that `chromosome` names, `spacing_kb` apart, with minor allele
     /// frequencies in the range `maf`. D' falls by a factor of e in `ld_kb`. With `children`, so many couples have one.
     /// > set_seed(1);
     /// > simulate_genotypes([100, 100], 1000, #{ fst: 0.05, missing: 0.01 })
     fn simulate_genotypes(
         people: Numbers, variants: Count;
-        chromosomes: Option<Labels>, fst: Probability = 0.05, maf: [f64; 2] = [0.05, 0.5], spacing_kb: Positive = 10, ld_kb: Positive = 30,
+        chromosome: Option<Labels>, fst: Probability = 0.05, maf: [f64; 2] = [0.05, 0.5], spacing_kb: Positive = 10, ld_kb: Positive = 30,
         missing: Probability = 0.0, children: Count = 0
     ) using runtime {
-        let chromosomes: Vec<String> = chromosomes.map_or_else(|| (1..=(variants.0 / 50).clamp(1, 22)).map(|number| number.to_string()).collect(), |names| names.0.iter().map(|name| chromosome_name(name)).collect());
+        let chromosomes: Vec<String> = chromosome.map_or_else(|| (1..=(variants.0 / 50).clamp(1, 22)).map(|number| number.to_string()).collect(), |names| names.0.iter().map(|name| chromosome_name(name)).collect());
         if people.is_empty() || !people.iter().all(|&size| size >= 1.0 && size.fract() == 0.0) || variants.0 == 0 {
             bail!("the numbers of people and of variants must be whole and positive");
         } else if chromosomes.is_empty() || Vector::texts(&chromosomes).groups().len() < chromosomes.len() || chromosomes.iter().any(|name| matches!(Ploidy::of(name), Ploidy::Y | Ploidy::Mitochondrial)) {
-            bail!("`chromosomes` names autosomes or the X, each once");
+            bail!("`chromosome` names autosomes or the X, each once");
         } else if !(0.0 <= maf[0] && maf[0] <= maf[1] && maf[1] <= 0.5) || fst.0 == 1.0 {
             bail!("`maf` must rise within 0 to 0.5, and `fst` be below 1");
         } else if 2.0 * children.0 as f64 > summary::sum(&people) {

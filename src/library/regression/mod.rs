@@ -231,6 +231,8 @@ impl Regression {
                     .view_mut((0, 0), self.solution.covariance.shape())
                     .copy_from(&self.solution.covariance);
                 fitted.residual_df = Some(self.residual_df());
+            } else if !self.solution.diverging.contains(&true) {
+                fitted.regression = Some(self.problem.clone());
             }
             Ok(Rc::new(fitted))
         };

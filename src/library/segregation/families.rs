@@ -71,9 +71,9 @@ functions! {
     /// names a member whose class, covariates and age the child is to have.
     /// > let family = annotate(nuclear(1), #{ affected: [false, false, true] });
     /// > let model = segregation(family, #{ inheritance: "recessive", ascertainment: "none" });
-    /// > recurrence_risk(model, 1, 2, #{ at: #{ q: 0.02, f: 1, c: 0 } })
-    fn recurrence_risk(model: Value, father: Id, mother: Id; at: Option<Map>, family: Option<Id>, sex: Option<Sex>, like: Option<Id>) {
-        recurrence_risk(&Placed::new(&model, at)?, [father, mother], family, sex, like)?
+    /// > recurrence_risk(model, 1, 2, #{ q: 0.02, f: 1, c: 0 })
+    fn recurrence_risk(model: Value, father: Id, mother: Id, point: Option<Map>; family: Option<Id>, sex: Option<Sex>, like: Option<Id>) {
+        recurrence_risk(&Placed::new(&model, point)?, [father, mother], family, sex, like)?
     }
 
     /// The full-likelihood Bayes factor that the typed variant causes the disease, against its being neutral. Each

@@ -80,7 +80,7 @@ fn with_draws(record: Record, seen: f64, draws: Vec<f64>) -> Record {
     record.field("replicates", draws.clone()).picture("histogram", move |runtime| {
         let chart = Chart {
             x: Axis::named("statistic"),
-            ..plots::histogram(runtime, &draws, None, false, &Default::default())?
+            ..plots::histogram(runtime, &draws, None, None, &Default::default())?
         };
         Ok(chart.with(Mark::Vertical(seen).labelled("observed")).into())
     })

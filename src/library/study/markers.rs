@@ -142,6 +142,7 @@ pub fn genotype_table(study: &Study, genotypes: &[[usize; 3]]) -> Result<Table> 
 
 fn listed(study: &Study, table: &Table) -> Result<Vec<[usize; 3]>> {
     let families: foldhash::HashMap<&str, usize> = study.families.iter().map(|family| family.name()).zip(0..).collect();
+    let markers: foldhash::HashMap<&str, usize> = study.markers.iter().map(|marker| &*marker.name).zip(0..).collect();
     let rows = table
         .column("family")?
         .labels()
@@ -150,7 +151,11 @@ fn listed(study: &Study, table: &Table) -> Result<Vec<[usize; 3]>> {
         .zip(table.column("id")?.labels());
     let place = |((family, marker), id): ((String, String), String)| {
         let family = *families.get(&*family).ok_or_else(|| Error::unknown("family", &family, families.keys()))?;
-        Ok([family, study.marker(&marker)?, study.families[family].pedigree.position(&id)?])
+        Ok([
+            family,
+            markers.get(&*marker).copied().map_or_else(|| study.marker(&marker), Ok)?,
+            study.families[family].pedigree.position(&id)?,
+        ])
     };
     rows.map(place).collect()
 }

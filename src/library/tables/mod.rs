@@ -37,7 +37,8 @@ functions! {
     fn without(x: Value, names: Names) {
         if let Value::Map(map) = &x {
             names.0.iter().try_for_each(|name| map.get(name).map(drop))?;
-            let kept = map.iter().filter(|(key, _)| !names.0.iter().any(|name| name == key));
+            let dropped: foldhash::HashSet<&str> = names.0.iter().map(String::as_str).collect();
+            let kept = map.iter().filter(|(key, _)| !dropped.contains(key));
             return Ok(Value::Map(kept.map(|(key, value)| (key, value.clone())).collect()));
         }
         Rc::<Table>::cast(&x)?.without(&names.0)?

@@ -74,6 +74,8 @@ pub struct Fit {
     /// Why there is no estimate.
     pub failure: Option<Error>,
     pub notes: Vec<String>,
+    /// Why the formula may not be a log-likelihood at all.
+    pub suspicion: Option<&'static str>,
     /// The number of observations, if the model tells them apart.
     pub observations: Option<f64>,
     /// Why the derivatives are finite differences, if they are.
@@ -247,6 +249,7 @@ impl Fit {
             .iter()
             .position(|end| end.1 && end.0.ln_likelihood > top - 1e-9 * (1.0 + top.abs()).min(1e3))
             .unwrap_or(0);
+        let starts: Vec<f64> = outcomes.iter().map(|outcome| outcome.0.steps[0].ln_likelihood).collect();
         let (mut run, mut diagnosis) = outcomes.swap_remove(best);
         if !evaluator.verify(&run.last().parameters)? {
             (run, diagnosis) = run_from(&mut evaluator, run.steps.swap_remove(0).parameters, plan, &[])?;
@@ -263,9 +266,32 @@ impl Fit {
             observations,
             untraced,
             diagnosis,
+            suspicion: None,
         };
+        fit.suspicion = fit.suspect(&starts);
+        fit.failure = fit.failure.map(|failure| fit.suspicion.into_iter().fold(failure, Error::with_hint));
         fit.notes = fit.remarks();
+        fit.notes.extend(fit.suspicion.map(String::from));
         Ok(fit)
+    }
+
+    /// A log-likelihood is nearly always negative at some of the scattered `starts`.
+    fn suspect(&self, starts: &[f64]) -> Option<&'static str> {
+        let (top, most) = (self.ln_likelihood(), self.observations.unwrap_or(1.0));
+        if self.model.title.is_some() || !starts.iter().all(|&value| value >= 0.0) || top <= 0.0 {
+            None
+        } else if top <= most && starts.len() > 1 && top > starts.iter().copied().fold(most, f64::min) {
+            Some("every value is from 0 to 1, as a likelihood's are: if it is one, take its log")
+        } else if self.failure.is_some()
+            || self.status().contains(&Status::Unbounded)
+            || self.ends.iter().any(|end| end.0.ln_likelihood == f64::INFINITY)
+        {
+            Some(
+                "`fit` maximises: if this is a negative log-likelihood, as for `optim` or SciPy, remove the minus sign",
+            )
+        } else {
+            None
+        }
     }
 
     pub fn point(&self) -> &[f64] {

@@ -2,6 +2,7 @@
 
 pub mod logistic;
 pub mod mixed;
+mod profile;
 pub mod tiles;
 
 use std::sync::Arc;

@@ -195,9 +195,10 @@ impl Runtime {
             && let Function::Builtin(declaration) = function
             && declaration.returns_copy
         {
+            let other = if declaration.name == "append" { "write `x.push(..)`" } else { "remove the `;` to see it" };
             return Some(Err(error!(
                 "`{}` gives a new value and leaves its argument alone, so this statement does nothing", declaration.name;
-                "keep the result, as in `x = x.{}(..);`, or remove the `;` to see it", declaration.name
+                "keep the result, as in `x = x.{}(..);`, or {other}", declaration.name
             )));
         }
         Some(self.call(&function, arguments).map_err(|error| error.called_from(span)))

@@ -105,7 +105,11 @@ impl Runtime {
 
     /// A statement's value is dropped, unless it is a plot: `plot(x);` draws wherever it stands.
     pub fn discard(&self, value: &Value) -> Result<()> {
-        if value.downcast::<Figure>().is_some() { self.show(value) } else { Ok(()) }
+        let Some(figure) = value.downcast::<Figure>() else { return Ok(()) };
+        if matches!(&*figure, Figure::Chart(chart) if chart.has_only_guides()) {
+            self.note("this line is drawn alone; add it to a plot with `+`, as in `plot(x, y) + abline(0, 1)`");
+        }
+        self.show(value)
     }
 
     pub fn ticker(&self, label: &'static str, total: usize) -> Ticker {

@@ -29,6 +29,11 @@ const FOREIGN_NAMES: &[(&[&str], &str)] = &[
     (&["pow"], "write `x^y`"),
     (&["pop"], "read `last(x)`, then write `x = head(x, len(x) - 1);`"),
     (&["library", "require", "np", "pd", "math"], "everything is built in; `help()` lists it"),
+    (&["ggplot2", "dplyr", "tidyverse", "numpy", "pandas", "plt"], "everything is built in; `help()` lists it"),
+    (&["binomial", "gaussian", "poisson"], "a choice goes in quotes, as in `#{ family: \"binomial\" }`"),
+    (&["chisq", "fisher", "wilcox", "binom"], "dots are not part of names: write `chisq_test(x)`"),
+    (&["coef", "coefficients"], "read the fit's `.estimate`"),
+    (&["anova"], "compare two fits with `lrt(smaller, larger)`"),
     (&["this"], "pass the object as an argument"),
     (&["Fn"], "a function's name is already a value: `map(x, sqrt)`"),
 ];
@@ -51,8 +56,21 @@ pub fn explain(fault: &ParseError, code: &str, tokens: &[Token], offset: usize) 
     let line_start = code[..here.start].rfind('\n').map_or(0, |i| i + 1);
     let on_line = |token: &Token| token.start >= line_start;
     let near = &tokens[index.saturating_sub(2).min(tokens.len())..(index + 1).min(tokens.len())];
-    if let Some((hint, token)) =
-        near.iter().rev().filter(|token| on_line(token)).find_map(|&token| Some((habit(code, tokens, token)?, token)))
+    if let Some(&token) = near.iter().find(|token| token.text(code) == "for" && on_line(token))
+        && enclosing(code, tokens, token).is_some_and(|bracket| matches!(bracket.text(code), "[" | "("))
+    {
+        return (error!("there are no comprehensions"; "write `values.filter(|x| x > 0).map(|x| 2 * x)`"), token);
+    }
+    // The body of an R function comes well after the word.
+    let foreign = tokens[..index.min(tokens.len())]
+        .windows(2)
+        .rfind(|pair| on_line(&pair[0]) && pair[0].text(code) == "function" && pair[1].text(code) == "(");
+    if let Some((hint, token)) = near
+        .iter()
+        .rev()
+        .chain(foreign.map(|pair| &pair[0]))
+        .filter(|token| on_line(token))
+        .find_map(|&token| Some((habit(code, tokens, token)?, token)))
     {
         return (error!("unexpected `{}`", token.text(code); "{hint}"), token);
     }
@@ -98,10 +116,13 @@ pub fn explain(fault: &ParseError, code: &str, tokens: &[Token], offset: usize) 
                 (_, "=") if purpose.contains("parameters") => {
                     error!("a parameter cannot have a default"; "take a map of options, and write `options.n ?? 10`")
                 }
+                ("]", "=") => error.with_hint("to compare, write `==`"),
                 (_, "=") => error.with_hint("arguments have no names; options go last, in a map: `#{ upper: true }`"),
                 ("{", _) => error.with_hint("the body of `if`, `for`, `while` and `fn` goes in braces"),
                 (_, "in") => error.with_hint("write `for x in values { .. }`, without round brackets"),
-                ("]", ",") => error.with_hint("index one step at a time: `m[i][j]`"),
+                ("]", ",") => {
+                    error.with_hint("index one step at a time, with no comma: `m[i][j]`, or `people[people.age > 30]`")
+                }
                 _ if before.is_some_and(|before| before.kind == Kind::Number) && here.kind != Kind::Number => {
                     error.with_hint("to multiply, write `*`")
                 }
@@ -128,13 +149,14 @@ pub fn explain(fault: &ParseError, code: &str, tokens: &[Token], offset: usize) 
     (error, here)
 }
 
+fn enclosing<'a>(code: &str, tokens: &'a [Token], token: Token) -> Option<&'a Token> {
+    tokens.iter().rfind(|other| {
+        other.opens(code) && other.start < token.start && other.partner.is_none_or(|end| end > token.start)
+    })
+}
+
 /// Advice if this token, near a syntax error, is a habit from another language.
 fn habit(code: &str, tokens: &[Token], token: Token) -> Option<&'static str> {
-    let enclosing = || {
-        tokens.iter().rfind(|other| {
-            other.opens(code) && other.start < token.start && other.partner.is_none_or(|end| end > token.start)
-        })
-    };
     let ends_line = code[token.end..].lines().next().is_none_or(|rest| rest.trim().is_empty());
     let rest = &code[token.start..];
     Some(match token.text(code) {
@@ -155,8 +177,11 @@ fn habit(code: &str, tokens: &[Token], token: Token) -> Option<&'static str> {
         "def" | "function" | "lambda" => "write `fn name(x) { .. }`, or a closure `|x| ..`",
         "“" | "”" | "‘" | "’" => "use plain quotes: \"text\"",
         "−" | "–" => "use a plain minus sign: -",
-        ":" if ends_line => "a block goes in braces: `if x > 0 { .. }`",
-        ":" => match enclosing()
+        "f" if rest.starts_with("f\"") || rest.starts_with("f'") => "put values in a backtick string, as in `p = ${p}`",
+        ":" if ends_line || (code[..token.start].ends_with(')') && rest.starts_with(": ")) => {
+            "a block goes in braces: `if x > 0 { .. }`"
+        }
+        ":" => match enclosing(code, tokens, token)
             .map(|bracket| (bracket.text(code), code[bracket.end..token.start].trim().contains([' ', ';'])))
         {
             Some(("#{", _)) => return None,

@@ -30,11 +30,11 @@ impl Sources {
     }
 
     /// The message, the line with a caret under the fault, the calls that led there, and the hint.
-    /// No part is black or grey, which dark themes would hide.
+    /// No part is black, grey or a bold colour, which dark themes would hide.
     pub fn render(&self, error: &Error, colored: bool) -> String {
         let style = |style: Style, text: &str| if colored { style.paint(text).to_string() } else { text.to_owned() };
         let title = if error.kind() == ErrorKind::Syntax { "syntax error:" } else { "error:" };
-        let mut lines = vec![format!("{} {}", style(Color::Red.bold(), title), error.message())];
+        let mut lines = vec![format!("{} {}", style(Color::Red.normal(), title), error.message())];
         for (depth, &span) in error.spans().iter().take(SHOWN_CALLS).enumerate() {
             let Source { name, text } = self.get(span);
             let (start, end) =
@@ -53,9 +53,9 @@ impl Sources {
                 style(Color::Cyan.normal(), if depth == 0 { "-->" } else { " called from" })
             ));
             lines.push(format!("{line} {bar} {}", expanded(&text[shown_start..shown_end])));
-            lines.push(format!("{margin} {bar} {indent}{}", style(Color::Red.bold(), &carets)));
+            lines.push(format!("{margin} {bar} {indent}{}", style(Color::Red.normal(), &carets)));
         }
-        lines.extend(error.hint().map(|hint| format!("{} {hint}", style(Color::Green.bold(), "hint:"))));
+        lines.extend(error.hint().map(|hint| format!("{} {hint}", style(Color::Green.normal(), "hint:"))));
         lines.join("\n")
     }
 }

@@ -12,6 +12,20 @@ pub fn find(code: &str, tokens: &[Token], is_variable: &dyn Fn(&str) -> bool) ->
         };
         tokens.windows(3).filter(is_use).map(|near| near[1].text(code)).collect::<foldhash::HashSet<_>>()
     });
+    let is_magic = |token: &&Token| token.kind == Kind::Symbol && code[token.start..].starts_with("%%rust");
+    if let Some(&token) = tokens.iter().find(is_magic) {
+        let error = error!(
+            "Rust cannot run here";
+            "`%%rust` is the first line of a cell in Jupyter, never of homework, and needs a build that has it: `cargo install --locked --path . --features rust-cells`"
+        );
+        return Some((error, token));
+    }
+    let hides_code = |token: &&Token| token.text(code).starts_with("//") && token.text(code).trim_end().contains('\r');
+    if let Some(&token) = tokens.iter().find(hides_code) {
+        let error = error!("this comment would hide the lines after it, which end in CR alone"; "save the file with LF or CRLF line ends");
+        return Some((error, Token { end: token.start + 2, ..token }));
+    }
+    let is_known = |name: &str| is_variable(name) || variables.contains(name);
     for pair in tokens.windows(2) {
         let (before, token) = (pair[0], pair[1]);
         let (word, gap) = (token.text(code), &code[before.end..token.start]);
@@ -23,9 +37,20 @@ pub fn find(code: &str, tokens: &[Token], is_variable: &dyn Fn(&str) -> bool) ->
             "+" if before.text(code) == ";" && token.kind == Kind::Symbol => {
                 error!("this statement starts with `+`"; "to continue the sum, remove the `;` before it")
             }
+            "NA" if matches!(before.text(code), "==" | "!=") => {
+                error!("a comparison with NA is always NA"; "write `is_missing(x)`, or `!is_missing(x)`")
+            }
+            _ if word.starts_with('"')
+                && word
+                    .split("${")
+                    .skip(1)
+                    .any(|rest| rest.split_once('}').is_some_and(|(name, _)| is_known(name))) =>
+            {
+                error!("`${{..}}` is filled in only between backticks"; "write the string with ` at each end")
+            }
             _ if token.kind == Kind::Comment && before.ends_value(code) && matches!(gap, "" | " ") => {
                 let divisor = word.strip_prefix("//").unwrap_or_default().trim();
-                if !reads_as_divisor(divisor, &|name| is_variable(name) || variables.contains(name)) {
+                if !reads_as_divisor(divisor, &is_known) {
                     continue;
                 }
                 error!(

@@ -121,7 +121,7 @@ pub fn take(value: &Value, positions: &[usize]) -> Result<Value> {
 }
 
 /// A row or column of a matrix, by position or by name.
-fn named_position(index: &Value, names: Option<&Vec<String>>, length: usize) -> Result<usize> {
+pub fn named_position(index: &Value, names: Option<&Vec<String>>, length: usize) -> Result<usize> {
     match (index, names) {
         (Value::Text(name), Some(names)) => {
             names.iter().position(|known| **known == **name).ok_or_else(|| Error::unknown("name", name, names))

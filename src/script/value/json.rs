@@ -23,8 +23,8 @@ impl Serialize for Nested {
             Value::Int(n) => serializer.serialize_i64(*n),
             Value::Float(x) => match number::whole(*x) {
                 Some(n) => serializer.serialize_i64(n),
-                None if x.is_finite() => serializer.serialize_f64(*x),
                 None if is_na(*x) => serializer.serialize_none(),
+                None if x.is_finite() || !serializer.is_human_readable() => serializer.serialize_f64(*x),
                 None => serializer.serialize_str(&number::exact(*x).to_lowercase()),
             },
             Value::Text(text) => serializer.serialize_str(text),

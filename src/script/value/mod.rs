@@ -139,7 +139,10 @@ impl Value {
                     Vector::from_cells(items.iter().enumerate().map(cell).collect::<Result<Vec<_>>>()?)
                 }
             },
-            Self::Map(_) => bail!("expected a vector, found a map"; "take its contents with `values(..)`"),
+            Self::Map(map) => {
+                let key = map.keys().next().unwrap_or("name");
+                bail!("expected a vector, found a map"; "take one entry, as in `x.{key}`, or all of them with `values(x)`")
+            }
             Self::Table(_) => bail!("expected a vector, found a table"; "take one column, as in `people[\"age\"]`"),
             _ => Vector::from_cells([self
                 .as_cell()

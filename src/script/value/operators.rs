@@ -222,6 +222,12 @@ fn general_arithmetic(operation: Arithmetic, a: &Value, b: &Value) -> Result<Val
         (Value::Map(a), Value::Map(b)) if adding && !b.keys().any(|key| a.find(key).is_some()) => {
             return Ok(Value::Map(a.iter().chain(b.iter()).map(|(key, value)| (key, value.clone())).collect()));
         }
+        (Value::Map(a), Value::Map(b)) if adding && let Some(key) = b.keys().find(|key| a.find(key).is_some()) => {
+            bail!("both maps have the key `{key}`"; "`+` joins maps whose keys differ; to add their values, go through the keys")
+        }
+        (Value::Array(a), Value::Array(b)) if adding && a.len() + b.len() == 1 => {
+            bail!("`+` adds element by element, and does not join arrays"; "add an element with `x.push(item)`, or join with `concat`")
+        }
         (Value::Object(object), _) if adding => return object.plus(b).unwrap_or_else(|| Err(refuse())),
         _ if !is_plain(a) || !is_plain(b) => return Err(refuse()),
         _ => {}
@@ -251,6 +257,9 @@ fn each_entry(map: &super::Map, f: impl Fn(&Value) -> Result<Value>) -> Result<V
 fn join_text(a: &Value, b: &Value) -> Result<Value> {
     let size = |value: &Value| if let Value::Text(text) = value { text.len() } else { 0 };
     limits::reserve::<[u8; 3]>(size(a) + size(b))?;
+    if let (Value::Text(a), Value::Text(b)) = (a, b) {
+        return Ok([&**a, &**b].concat().into());
+    }
     Ok([a.to_text()?, b.to_text()?].concat().into())
 }
 

@@ -7,6 +7,7 @@ use crate::display::{Block, text};
 
 /// A cell's value shows this many elements of a sequence. `print` shows them all.
 const SHOWN_ITEMS: usize = 100;
+const LINE: usize = 72;
 
 impl Value {
     /// For a message: "the number 3", "a vector of 5 numbers".
@@ -99,7 +100,15 @@ impl Value {
         let items = self.items()?;
         let length = items.len();
         for (position, item) in items.enumerate() {
-            out.push_str(if position == 0 { "" } else { ", " });
+            // A notebook would break the line inside a number.
+            let is_full = || most_items == SHOWN_ITEMS && out.rsplit('\n').next().is_some_and(|line| line.len() > LINE);
+            out.push_str(if position == 0 {
+                ""
+            } else if is_full() {
+                ",\n "
+            } else {
+                ", "
+            });
             if position == most_items || out.len() / 200 > most_items {
                 out.push_str(&format!("… {} more", length - position));
                 break;

@@ -11,7 +11,9 @@ use crate::script::run::bridge;
 use crate::script::value::access::{self, Change};
 use crate::script::{Runtime, Value};
 
+/// A whole word, so that a `Result<Value, Out>` is moved in whole words.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
+#[repr(u64)]
 pub enum Tag {
     Float,
     Int,

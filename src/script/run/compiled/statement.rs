@@ -185,7 +185,12 @@ impl Compiler {
                     return count(range.len(), advance, &body, frame);
                 }
                 Value::Array(items) => {
-                    return count(items.len(), |frame, place, done| frame.advance_to(place, &items[done]), &body, frame);
+                    return count(
+                        items.len(),
+                        |frame, place, done| frame.advance_to(place, &items[done]),
+                        &body,
+                        frame,
+                    );
                 }
                 Value::Vector(Vector::Numbers(numbers)) => {
                     let advance = |frame: &mut Frame, place, done: usize| {

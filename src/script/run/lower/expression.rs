@@ -86,6 +86,14 @@ impl Lowering<'_> {
             ("-", [operand]) => Kind::Negate(Box::new(self.expression(operand)?)),
             ("!", [operand]) => Kind::Not(Box::new(self.expression(operand)?)),
             ("**", [base, exponent]) => return self.power(base, exponent, position),
+            ("*", [Expr::Array(items, _), times])
+                if items.len() == 1 && items[0].is_constant() && !matches!(times, Expr::Array(..)) =>
+            {
+                return Err(self.refuse(
+                    position,
+                    error!("`*` multiplies element by element, and does not repeat"; "write `rep(0, n)`"),
+                ));
+            }
             ("contains", [collection, item]) => {
                 Kind::Binary(Operator::In, Box::new([self.expression(item)?, self.expression(collection)?]))
             }

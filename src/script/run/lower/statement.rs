@@ -91,7 +91,7 @@ impl Lowering<'_> {
             return Err(self.refuse(start, error));
         }
         if let Kind::Call { unused, .. } = &mut node.kind {
-            *unused = self.map.ends_with_semicolon(node.span);
+            *unused = !used || self.map.ends_with_semicolon(node.span);
         }
         Ok(Some(if used || matches!(node.kind, Kind::Change { .. }) {
             node
@@ -115,6 +115,13 @@ impl Lowering<'_> {
             }
             Stmt::Block(block) => Stmt::Block(Box::new(self.block(block.statements(), used)?)),
             Stmt::If(flow, _) => {
+                if let Some(Stmt::Var(declaration, ..)) = flow.body.statements().last() {
+                    let error = error!(
+                        "this `{}` ends with its block, where nothing uses it", declaration.0.name;
+                        "remove `let` to change the one outside, or write `let {} = if .. {{ a }} else {{ b }};`", declaration.0.name
+                    );
+                    return Err(self.refuse(declaration.0.pos, error));
+                }
                 let expr = self.embedded(&flow.expr, Purpose::Condition)?;
                 let (body, branch) =
                     (self.block(flow.body.statements(), used)?, self.block(flow.branch.statements(), used)?);
@@ -281,8 +288,10 @@ impl Lowering<'_> {
                     // Lowering the target, and the check above, each counted as a reading of it.
                     local.reads -= 2;
                     let is_in_place = !path.is_empty() || how == Change::Push;
-                    local.unread_change =
-                        (is_in_place && (local.loops == frame.loops || local.reads == 0)).then_some(position);
+                    let is_of_turn = local.loops == frame.loops;
+                    let may_be_lost =
+                        if is_in_place { is_of_turn || local.reads == 0 } else { is_of_turn && local.loops > 0 };
+                    local.unread_change = may_be_lost.then_some(position);
                 }
                 Ok(self.node(position, Kind::Change { variable, path, how, value: Box::new(value) }))
             }

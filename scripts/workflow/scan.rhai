@@ -1,0 +1,7 @@
+// An association scan of one chromosome, or of several.
+let cohort = "cohort";
+let chromosome = 1..=22;
+let out = "scan.csv";
+
+let genotypes = subset(read_plink(cohort), #{ chromosome: chromosome });
+write_csv(association(genotypes, read_table(cohort + ".csv"), "trait ~ 1").table, out);
