@@ -76,12 +76,41 @@ for start in keys(races) {
 // terms over $z$, given $y$ and the current estimate. The first becomes $Q(\theta)$, which the M step maximizes. By
 // Jensen's inequality the second can only fall as $\theta$ moves, so the log-likelihood gains at least as much as $Q$.
 //
-// EM is slow when much is hidden, as when group O is rare. ECME and PX-EM speed it up by reworking the steps for each
-// model. `accelerate` uses SQUAREM, which extrapolates from any pair of steps.
+// EM is slow when much is hidden, as when group O is rare. `accelerate` uses SQUAREM, which extrapolates from any pair of
+// steps.
 
 // %%
 let little_o = #{ A: 900, AB: 40, B: 20, O: 1 };
 #{ plain: abo_em(little_o).iterations, accelerated: abo_em(little_o, #{ accelerate: true }).iterations }
+
+// %% [markdown]
+// Two other cures rework the steps. Let each measurement be a genetic value of variance $v$ plus noise of variance 1.
+// EM creeps when $v$ is small. PX-EM also fits a slope on the hidden values, and folds it back into $v$. ECME gives a
+// parameter the maximum of the observed log-likelihood itself, which here leaves nothing for EM to do.
+
+// %%
+let y = [-1.6, -0.9, -0.3, 0.4, 1.1, 1.5];
+fn loglik(v) { sum(dnorm(y, 0, sqrt(1 + v), #{ log: true })) }
+fn genetic_values(p) {
+    let share = p.v / (1 + p.v);
+    #{ with_y: mean(share * y^2), squared: mean((share * y)^2) + share }
+}
+let cures = map(#{
+    EM: |hidden| #{ v: hidden.squared },
+    PX_EM: |hidden| #{ v: hidden.squared * (hidden.with_y / hidden.squared)^2 },
+    ECME: |hidden| #{ v: maximize(loglik, 0, 5).x },
+}, |m_step| em(#{ v: 1 }, genetic_values, m_step));
+table(values(map(cures, |run, name| #{ method: name, v: run.estimate.v, iterations: run.iterations })))
+
+// %% [markdown]
+// ## A trust region
+//
+// A line search keeps Newton's direction and shortens the step. A trust region limits the step first, and bends it
+// towards the gradient until it fits. The limit grows while the steps gain what they promise.
+
+// %%
+let trusting = fit(model, #{ method: "trust_region", start: #{ p: [0.01, 0.98, 0.01] } });
+plot_paths(#{ "line search": races.poor.Newton, "trust region": trusting })
 
 // %% [markdown]
 // ## A fixed step is brittle

@@ -4,4 +4,5 @@ let chromosome = 1..=22;
 let out = "scan.csv";
 
 let genotypes = subset(read_plink(cohort), #{ chromosome: chromosome });
-write_csv(association(genotypes, read_table(cohort + ".csv"), "trait ~ 1").table, out);
+let scan = association(genotypes, read_table(cohort + ".csv"), "trait ~ 1", #{ family: "gaussian" });
+write_csv(scan.table, out);

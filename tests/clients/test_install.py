@@ -117,4 +117,4 @@ def test_bash_completes_commands(punnett):
     script = (
         'eval "$("$0" completions bash)"; COMP_WORDS=(punnett homework gr); COMP_CWORD=2; _punnett punnett gr homework'
     )
-    assert run("bash", "-c", script + '; echo "${COMPREPLY[@]}"', Path(punnett)) == "grade\n"
+    assert run("bash", "-c", script + '; echo "${COMPREPLY[@]}"', Path(punnett)) == "grade gradescope\n"

@@ -21,6 +21,8 @@ def test_values_show_inline_in_evcxr(no_kernels, monkeypatch):
     (CACHE / "evcxr-build").mkdir(exist_ok=True)
     shutil.copy(PROJECT / "Cargo.lock", CACHE / "evcxr-build")
     monkeypatch.setenv("EVCXR_TMPDIR", str(CACHE / "evcxr-build"))
+    # In a folder of one's own choice, it does not find the standard library by itself.
+    monkeypatch.setenv("LD_LIBRARY_PATH", run("rustc", "--print=target-libdir").strip())
     monkeypatch.setenv("JUPYTER_PATH", str(no_kernels))
     run(program("evcxr_jupyter"), "--install")
     notebook = nbformat.read(NOTEBOOKS / "evcxr.ipynb", 4)

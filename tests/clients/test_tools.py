@@ -28,8 +28,9 @@ def test_nbconvert_renders_a_lesson(plots, tmp_path):
 @pytest.mark.extended
 def test_quarto_renders_a_lesson_and_its_own_format(plots, tmp_path):
     shutil.copy(PROJECT / "scripts/notebooks/report.qmd", tmp_path)
+    run("jupyter", "execute", "--inplace", f"{LESSON}.ipynb", cwd=tmp_path)
     for name, least in [(f"{LESSON}.ipynb", plots), ("report.qmd", 1)]:
-        run(program("quarto"), "render", name, "--execute", "--no-execute-daemon", "--to=html", cwd=tmp_path)
+        run(program("quarto"), "render", name, "--no-execute-daemon", "--to=html", cwd=tmp_path)
         page = (tmp_path / name).with_suffix(".html").read_text()
         pictures = list(tmp_path.glob(f"{Path(name).stem}_files/figure-html/*.png"))
         assert len(pictures) + page.count(PICTURE) >= least and "1.4294" in page

@@ -11,6 +11,7 @@ fn every_method_finds_the_abo_maximum_from_every_start() {
         for (method, tolerance) in [
             ("safe", 1e-9),
             ("newton", 1e-9),
+            ("trust_region", 1e-9),
             ("scoring", 1e-8),
             ("bfgs", 1e-8),
             ("gradient", 1e-6),
@@ -212,4 +213,18 @@ fn profile_intervals_have_their_nominal_coverage() {
         });
         [mean(covered.shape), mean(covered.rate)]"#;
     Notebook::new().close(code, &[0.95, 0.95], 0.027);
+}
+
+#[test]
+fn a_trust_region_crosses_a_wrong_curvature_and_reaches_a_boundary() {
+    let estimate = |model: &str| format!(r#"fit(log_likelihood({model}), #{{ method: "trust_region" }}).estimate"#);
+    let notebook = Notebook::new();
+    notebook.close(&estimate("#{ m: real(40) }, |p| -log(1 + (p.m - 3)^2)"), &[3.0], 1e-9);
+    notebook.close(
+        &estimate("#{ x: real(-1.2), y: real(1) }, |p| -100 * (p.y - p.x^2)^2 - (1 - p.x)^2"),
+        &[1.0; 2],
+        1e-7,
+    );
+    let edge = "#{ f: probability(0.5), c: probability(0.9) }, |p| 8 * log(p.f) + log(p.c) + 9 * log(1 - p.c)";
+    notebook.close(&estimate(edge), &[1.0, 0.1], 1e-9);
 }

@@ -117,9 +117,11 @@ impl RustCells {
             self.evaluate(&[DEPENDENCIES, &path, include_str!("prelude.rs")].join("\n"), runtime, host)?;
             self.is_prepared = true;
         }
-        let (commands, code): (Vec<&str>, Vec<&str>) = code.lines().partition(|line| is_command(line));
-        // The hook is set with each cell, since the process may have been replaced.
-        let code = format!("{}\npunnett_start(); {}", commands.join("\n"), code.join("\n"));
+        // The hook is set with each cell, since the process may have been replaced. It goes after evcxr's own commands,
+        // such as `:dep`, and on no line of its own.
+        let is_heading = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with([':', '/']);
+        let (heading, code) = code.split_at(code.split_inclusive('\n').take_while(is_heading).map(str::len).sum());
+        let code = format!("{heading}{}{code}", if code.is_empty() { "" } else { "punnett_start(); " });
         let shown = self.evaluate(&code, runtime, host)?.content_by_mime_type;
         Ok((!shown.is_empty())
             .then(|| shown.into_iter().fold(Bundle::default(), |all, (kind, content)| all.with(&kind, content))))
@@ -186,11 +188,6 @@ impl RustCells {
         runtime.define(name, plain.into());
         Ok(())
     }
-}
-
-/// evcxr's own commands, such as `:dep`, have to come before any code.
-fn is_command(line: &str) -> bool {
-    line.strip_prefix(':').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
 }
 
 #[derive(serde::Deserialize)]

@@ -22,6 +22,7 @@ const MOST_STARTS: usize = 10_000;
 pub enum Name {
     Safe,
     Ascent(Curvature),
+    TrustRegion,
     Sgd,
     NelderMead,
     Grid,
@@ -32,7 +33,7 @@ pub enum Name {
 choices!(Name:
     "safe" => Name::Safe, "newton" => Name::Ascent(Curvature::Observed), "scoring" => Name::Ascent(Curvature::Expected),
     "bfgs" => Name::Ascent(Curvature::Secant), "gradient" => Name::Ascent(Curvature::Unit), "sgd" => Name::Sgd,
-    "nelder_mead" => Name::NelderMead, "grid" => Name::Grid, "brent" => Name::Brent, "em" => Name::Em,
+    "trust_region" => Name::TrustRegion, "nelder_mead" => Name::NelderMead, "grid" => Name::Grid, "brent" => Name::Brent, "em" => Name::Em,
 );
 
 type Rule = fn(f64) -> StepRule;
@@ -134,6 +135,7 @@ impl Search {
                 rule: rule(StepRule::Decaying, 0.1),
                 seed: runtime.stream().next_u64(),
             },
+            Name::TrustRegion => Method::TrustRegion,
             Name::NelderMead => Method::NelderMead,
             Name::Grid => {
                 let axis =
@@ -153,6 +155,7 @@ fn title(method: &Method) -> &'static str {
         Method::Ascent(Curvature::Secant, _) => "BFGS",
         Method::Ascent(Curvature::Unit, _) => "gradient ascent",
         Method::Sgd { .. } => "SGD",
+        Method::TrustRegion => "Newton-Raphson in a trust region",
         Method::NelderMead => "Nelder-Mead",
         Method::Grid(_) => "grid search",
         Method::Brent => "Brent's method",

@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 
 use super::checks::{by_status, note_unsexed};
 use super::pictures::Scan;
+use super::traits::Family;
 use super::traits::{Analysis, Status, Traits};
 use super::{column, or_missing};
 use crate::base::{Result, limits, words};
@@ -20,7 +21,6 @@ use crate::genetics::population::association::{Coding, Design, Firth, Model, Rem
 use crate::genetics::population::{Genotypes, Ploidy, trios};
 use crate::library::iteration::span;
 use crate::library::pedigrees::Families;
-use crate::library::regression::Family;
 use crate::numeric::distributions::Distribution;
 use crate::numeric::regression::Link;
 use crate::script::{Argument, Level, Numbers, Probability, Record, Runtime, Value};

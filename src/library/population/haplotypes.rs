@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::disequilibrium::{alike, founder_calls};
+use super::traits::Family;
 use super::traits::Traits;
 use super::views::chosen_variants;
 use super::{column, or_missing};
@@ -17,7 +18,6 @@ use crate::genetics::population::haplotypes::{self, Estimate, MOST_VARIANTS, Pha
 use crate::genetics::population::row::MISSING;
 use crate::genetics::population::{Calls, Genotypes};
 use crate::library::iteration::{Trace, unconverged};
-use crate::library::regression::Family;
 use crate::numeric::distributions::Distribution;
 use crate::numeric::optimize::{Settings, Step};
 use crate::numeric::regression::{Link, Outcome, Problem};

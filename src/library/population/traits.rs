@@ -14,6 +14,10 @@ use crate::library::regression::{Posed, aliased, pose};
 use crate::numeric::regression::{Link, Problem, independent_columns};
 use crate::script::{Map, Numbers, Record, Runtime, Value};
 
+pub struct Family(pub Link);
+
+choices!(Family: "gaussian" => Family(Link::Identity), "binomial" => Family(Link::Logit));
+
 const SENTINEL: f64 = -9.0;
 
 options! {
@@ -208,9 +212,6 @@ impl Traits {
         text: &str,
         link: Link,
     ) -> Result<Analysis> {
-        if link == Link::Log {
-            bail!("the family must be \"gaussian\" or \"binomial\"");
-        }
         let matching = Matching::new(runtime, genotypes, traits, self.id.as_deref())?;
         let (matched, rows): (Vec<usize>, Vec<usize>) =
             matching.rows.iter().enumerate().filter_map(|(person, row)| Some((person, (*row)?))).unzip();

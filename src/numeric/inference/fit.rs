@@ -28,6 +28,7 @@ pub enum Method {
         rule: StepRule,
         seed: u64,
     },
+    TrustRegion,
     NelderMead,
     Grid(Vec<(usize, Vec<f64>)>),
     Brent,
@@ -134,6 +135,7 @@ fn run_from(
         Method::Sgd { batch, rule, seed } => {
             optimize::sgd(evaluator, space, *batch, *rule, settings, &mut random::seeded(*seed))?
         }
+        Method::TrustRegion => optimize::trust_region(evaluator, space, space.start.clone(), settings)?,
         Method::NelderMead => optimize::nelder_mead(evaluator, space, settings)?,
         Method::Grid(values) => optimize::grid(evaluator, space, values, settings)?,
         Method::Brent => optimize::brent(evaluator, space, settings)?,

@@ -29,7 +29,7 @@ pub enum StepRule {
 }
 
 /// The smallest change in a log-likelihood of this size that is not rounding.
-fn noise(value: f64) -> f64 {
+pub(super) fn noise(value: f64) -> f64 {
     16.0 * f64::EPSILON * value.abs().max(1.0)
 }
 

@@ -4,10 +4,12 @@ mod ascent;
 pub mod face;
 mod search;
 mod stochastic;
+mod trust;
 
 pub use ascent::{Curvature, StepRule, ascend};
 pub use search::{brent, grid, nelder_mead};
 pub use stochastic::sgd;
+pub use trust::trust_region;
 
 /// A point visited by an iterative fit.
 #[derive(Clone, Debug)]
