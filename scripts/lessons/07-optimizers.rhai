@@ -106,11 +106,12 @@ table(values(map(cures, |run, name| #{ method: name, v: run.estimate.v, iteratio
 // ## A trust region
 //
 // A line search keeps Newton's direction and shortens the step. A trust region limits the step first, and bends it
-// towards the gradient until it fits. The limit grows while the steps gain what they promise.
+// towards the gradient until it fits. The limit grows while the steps gain what they promise. The two differ most where the
+// curvature is wrong, as it is far from the data under a heavy-tailed law.
 
 // %%
-let trusting = fit(model, #{ method: "trust_region", start: #{ p: [0.01, 0.98, 0.01] } });
-plot_paths(#{ "line search": races.poor.Newton, "trust region": trusting })
+let heavy = log_likelihood(#{ centre: real(4), spread: positive(0.5) }, |p| dt((y - p.centre) / p.spread, 1, #{ log: true }) - log(p.spread));
+plot_paths(#{ "line search": fit(heavy, #{ method: "newton" }), "trust region": fit(heavy, #{ method: "trust_region" }) })
 
 // %% [markdown]
 // ## A fixed step is brittle

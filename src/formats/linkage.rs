@@ -23,7 +23,11 @@ impl<'a> Lines<'a> {
             for word in text.split(['<', '#']).next().unwrap_or_default().split_whitespace() {
                 match word.trim_end_matches(',').replace(',', ".").parse() {
                     Ok(number) => numbers.push(number),
-                    Err(_) if word.contains(|c: char| c.is_ascii_digit()) && !word.contains(char::is_alphabetic) => {
+                    Err(_)
+                        if word.starts_with(|c: char| c.is_ascii_digit())
+                            && word.contains([',', ';'])
+                            && !word.contains(char::is_alphabetic) =>
+                    {
                         bail!("line {line}: `{word}` is not a number"; "part the numbers with spaces")
                     }
                     Err(_) => break,

@@ -245,13 +245,19 @@ fn solve(a: &Matrix, b: Option<&Value>) -> Result<Value> {
         square(a)?,
         || error!("the matrix is singular, or too nearly so"; "look for rows or columns that depend on the others"),
     );
-    let factors = dense::view(&values).partial_piv_lu();
-    let inverse = Some(dense::owned(factors.inverse().as_ref()))
-        .filter(|inverse| inverse.iter().all(|x| x.is_finite()))
-        .ok_or_else(singular)?;
+    // Pivoting needs rows of one size, and powers of 2 round nothing.
+    let sizes: Vec<f64> =
+        values.row_iter().map(|row| row.amax().max(f64::MIN_POSITIVE).log2().floor().exp2()).collect();
+    let levelled = |matrix: &DMatrix<f64>| matrix.map_with_location(|row, _, x| x / sizes[row]);
+    let factors = dense::view(&levelled(&values)).partial_piv_lu();
+    let inverse = dense::owned(factors.inverse().as_ref()).map_with_location(|_, column, x| x / sizes[column]);
+    if !inverse.iter().all(|x| x.is_finite()) {
+        return Err(singular());
+    }
     // Skeel's condition number, which a change of units in the rows does not alter; and the same for the columns.
     let condition = |a: DMatrix<f64>, inverse: DMatrix<f64>| (inverse.abs() * a.abs().column_sum()).max();
-    if condition(values.transpose(), inverse.transpose()).min(condition(values, inverse.clone())) * f64::EPSILON > 0.01
+    if condition(values.transpose(), inverse.transpose()).min(condition(values.clone(), inverse.clone())) * f64::EPSILON
+        > 0.01
     {
         return Err(singular());
     }
@@ -261,7 +267,11 @@ fn solve(a: &Matrix, b: Option<&Value>) -> Result<Value> {
         );
     };
     super::summaries::check_paired(a.shape().0, right.shape().0)?;
-    let solution = dense::owned(factors.solve(dense::view(&right.values)).as_ref());
+    let solved = |right: &DMatrix<f64>| dense::owned(factors.solve(dense::view(&levelled(right))).as_ref());
+    // One step of refinement makes an answer that is a whole number exact.
+    let rough = solved(&right.values);
+    let solution = solved(&(&right.values - values * &rough))
+        .zip_map(&rough, |change, x| if change.is_finite() { x + change } else { x });
     Ok(if is_matrix { plain(solution).into() } else { solution.as_slice().to_vec().into() })
 }
 

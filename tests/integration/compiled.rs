@@ -256,6 +256,11 @@ fn the_step_budget_ends_at_the_same_turn() {
 }
 
 #[test]
+fn missing_wins_over_not_a_number() {
+    Notebook::new().check("let a = NA; let b = sqrt(-1); [a + b, b + a, a * b, b * a] ==> [null, null, null, null]");
+}
+
+#[test]
 fn a_user_can_ask_what_is_not_compiled() {
     Notebook::new().check(
         r#"slow_parts(|x| { for i in 0..x { try { x += i; } catch { } } x }) ==> ["`try` at cell:1"]

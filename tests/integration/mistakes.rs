@@ -50,5 +50,6 @@ fn a_fit_says_when_its_formula_is_no_log_likelihood() {
     let normal = "#{ m: real(0), s: positive(1) }, |p| -sum(dnorm([1, 2, 4], p.m, p.s, #{ log: true }))";
     assert!(said(normal).contains("remove the minus"));
     assert_eq!(one("6 * log(p.f) + 2 * log(1 - p.f)"), "");
+    assert_eq!(one("log(p.f * dbeta([0.02, 0.3, 0.6, 0.8, 0.45, 0.2], 0.5, 1) + 1 - p.f)"), "");
     assert_eq!(said("#{ mean: positive(5) }, |p| 90 * log(p.mean) - 10 * p.mean"), "");
 }

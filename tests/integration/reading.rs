@@ -123,6 +123,8 @@ fn a_table_that_could_be_misread_is_refused() {
         assert!(outcome.as_ref().is_err_and(|error| error.contains(cause)), "{cause}: {outcome:?}");
     }
     assert_eq!(read("t.csv", "id,x\na,\"1,75\"\nb,\"1,6\"\n", "read_table(PATH).x"), Ok(json!([1.75, 1.6])));
+    let address = "id,address,age\n1,\"12 High St, Flat 2\nLeeds, UK\",30\n2,x,40\n";
+    assert_eq!(read("t.csv", address, "read_table(PATH).age"), Ok(json!([30, 40])));
     assert_eq!(read("t.txt", "id x\n#1 5\n#2 6\n#3 7\n4 8\n", "read_table(PATH).x"), Ok(json!([5, 6, 7, 8])));
 }
 
@@ -142,12 +144,13 @@ fn a_map_is_read_by_its_heading_and_its_units() {
         "1 a 0 0 0\n1 b 10 15 5\n",
         "CHR MARKER POS MALE FEMALE\n1 a 0 0 0\n1 b 10 5 15\n",
         "CHR MARKER FEMALE_POSITION MALE_POSITION\n1 a 0 0\n1 b 15 5\n",
+        "CHR MARKER FEMALE MALE\n1 a 0 0\n1 b 15,000 5,000\n",
     ] {
         assert_eq!(merlin(map, by_sex), Ok(json!([10, 5, 15])), "{map}");
     }
     assert_eq!(merlin("1 a 0\n1 b 1\n", "read_merlin(\"s\").frequencies.allele"), Ok(json!(["1", "2", "1", "2"])));
     assert!(merlin("1 a 500000\n1 b 1500000\n", by_sex).is_err_and(|error| error.contains("base pairs")));
-    for map in ["1 a 500000\n1 b 1500000\n", "1 a 0 500,000\r1 b 0 1,500,000\r"] {
+    for map in ["1 a 0.5\n1 b 1.5\n", "1 a 500000\n1 b 1500000\n", "1 a 0 500,000\r1 b 0 1,500,000\r"] {
         assert_eq!(study(&[("s.map", map)], "read_ped(\"s\").map.position"), Ok(json!([0.5, 1.5])), "{map}");
     }
 }
@@ -159,7 +162,7 @@ fn no_line_of_a_linkage_or_model_file_is_passed_over() {
         let data = format!("{loci}{line}\n1 0.1 0.45\n");
         study(&[("s.dat", &data)], "round(read_linkage(\"s.ped\", \"s.dat\").map.position[1], 4)")
     };
-    for line in ["0.1 0.2", "0,1 0,2", "0.1, 0.2", "0.1\n0.2"] {
+    for line in ["0.1 0.2", "0,1 0,2", "0.1, 0.2", "0.1\n0.2", "0.1 0.2 1:12345"] {
         // Haldane: -50 ln(1 - 2 * 0.2).
         assert_eq!(gap(line), Ok(json!(25.5413)), "{line}");
     }

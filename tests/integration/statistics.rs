@@ -101,3 +101,13 @@ fn the_streams_of_seeds_are_unrelated() {
     );
     notebook.check("len(unique(concat(draws(1), draws(2)))) ==> 8000");
 }
+
+#[test]
+fn a_system_is_solved_whatever_the_sizes_of_its_rows() {
+    check(
+        "solve([[1, 1e20], [1, 1]], [1e20, 2]) ==> [1, 1]
+        solve([[49, 0], [0, 49]], [49, 98]) ==> [1, 2]
+        inverse([[2, 0], [1, 4]]) ==> [[0.5, 0], [-0.125, 0.25]]
+        solve([[0, 0], [1, 2]], [1, 1]) !! singular",
+    );
+}

@@ -9,12 +9,18 @@ use crate::genetics::study::Marker;
 
 const FURTHEST_CM: f64 = 1e5;
 
+/// Whether the heading says that the last column is a genetic position.
+fn is_in_cm(heading: &[String]) -> bool {
+    heading.last().is_some_and(|name| name.contains("male") || name.contains("cm"))
+}
+
 /// Places the markers that the map lists. Its rows may come in any order, and may list others.
 pub fn read(text: &str, dialect: Dialect, markers: &mut [Marker], notes: &mut Vec<String>) -> Result<()> {
-    let (mut rows, mut heading) = (Vec::new(), Vec::new());
+    let (mut rows, mut heading) = (Vec::new(), Vec::<String>::new());
     for (line, words) in records(text) {
         let number = |(column, word): (usize, &&str)| {
             let is_grouped = (words.len() == 4 || dialect == Dialect::Plink)
+                && !is_in_cm(&heading)
                 && column + 1 == words.len()
                 && word.split(',').skip(1).all(|group| group.len() == 3);
             word.replace(',', if is_grouped && !word.starts_with('0') { "" } else { "." })
@@ -36,7 +42,10 @@ pub fn read(text: &str, dialect: Dialect, markers: &mut [Marker], notes: &mut Ve
     let headed = |sex: &str| heading.iter().position(|word| word.trim_start_matches("sex_").starts_with(sex));
     let by_sex =
         headed("male").zip(headed("female")).filter(|_| rows.first().is_some_and(|row| row.2.len() == heading.len()));
-    let has_no_distances = |numbers: &[f64]| matches!((numbers, dialect), ([0.0, _], _) | ([_], Dialect::Plink));
+    let has_no_distances = |numbers: &[f64]| match numbers {
+        [only] => dialect == Dialect::Plink && only.fract() == 0.0 && !is_in_cm(&heading),
+        _ => matches!(numbers, [0.0, _]),
+    };
     let is_physical = by_sex.is_none() && rows.iter().all(|row| has_no_distances(&row.2));
     if is_physical && rows.len() > 1 {
         notes.push("the map has no genetic positions, so each megabase was taken as 1 cM".to_owned());

@@ -89,14 +89,17 @@ fn split_by(text: &str, separator: Separator, most_rows: usize) -> Result<(Grid,
     Ok((grid, stray_quote))
 }
 
-/// Whether a record of several lines is badly quoted, or has a whole row on each of them.
+/// Whether a record of several lines is badly quoted, or has a whole row on each of them. Two lines of an address may
+/// look like that by chance, so they count only if the closing mark starts a cell, as a ditto mark does.
 fn has_stray_quote(record: &csv::StringRecord, written: &str, [delimiter, ending]: [char; 2]) -> bool {
     let mut long_cells = record.iter().filter(|cell| cell.contains(ending));
     let are_rows =
         written.trim_end_matches(['\r', '\n']).split(ending).all(|line| line.split(delimiter).count() == record.len());
     long_cells.any(|cell| {
         !written.contains(&format!("\"{}\"", cell.replace('"', "\"\"")))
-            || (are_rows && (record.len() > 2 || cell.ends_with(delimiter)) && record.len() > 1)
+            || (are_rows
+                && ((record.len() > 2 && cell.matches(ending).count() > 1) || cell.ends_with(delimiter))
+                && record.len() > 1)
     })
 }
 

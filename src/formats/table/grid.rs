@@ -234,8 +234,14 @@ impl Grid {
         let from_r = matches!(self.separator, Some(Separator::Spaces | Separator::Byte(b'\t')));
         if from_r
             && data.iter().all(row_names)
-            && 2 * data.iter().filter(|row| row.extent == row.width).count() > data.len()
+            && let Some(full) = data.iter().find(|row| row.extent == row.width)
         {
+            if 2 * data.iter().filter(|row| row.extent == row.width).count() <= data.len() {
+                bail!(
+                    "line {} has a value more than the header: either the rows have names, as R writes them, or it is a stray one", full.line;
+                    "give the first column a heading, or remove the value"
+                );
+            }
             names.insert(0, "row".to_owned());
         } else if self.separator.is_none() {
             names.resize(data.iter().map(|row| row.width).fold(names.len(), usize::max), String::new());

@@ -251,7 +251,7 @@ impl Fit {
             .iter()
             .position(|end| end.1 && end.0.ln_likelihood > top - 1e-9 * (1.0 + top.abs()).min(1e3))
             .unwrap_or(0);
-        let starts: Vec<f64> = outcomes.iter().map(|outcome| outcome.0.steps[0].ln_likelihood).collect();
+        let starts: Vec<_> = outcomes.iter().map(|outcome| outcome.0.steps[0].clone()).collect();
         let (mut run, mut diagnosis) = outcomes.swap_remove(best);
         if !evaluator.verify(&run.last().parameters)? {
             (run, diagnosis) = run_from(&mut evaluator, run.steps.swap_remove(0).parameters, plan, &[])?;
@@ -278,11 +278,21 @@ impl Fit {
     }
 
     /// A log-likelihood is nearly always negative at some of the scattered `starts`.
-    fn suspect(&self, starts: &[f64]) -> Option<&'static str> {
+    fn suspect(&self, starts: &[optimize::Step]) -> Option<&'static str> {
         let (top, most) = (self.ln_likelihood(), self.observations.unwrap_or(1.0));
-        if self.model.title.is_some() || !starts.iter().all(|&value| value >= 0.0) || top <= 0.0 {
+        let are_chances = |step: &optimize::Step| {
+            self.model
+                .formula
+                .terms(&step.parameters)
+                .is_ok_and(|terms| terms.iter().all(|term| (0.0..=1.0).contains(term)))
+        };
+        if self.model.title.is_some() || !starts.iter().all(|start| start.ln_likelihood >= 0.0) || top <= 0.0 {
             None
-        } else if top <= most && starts.len() > 1 && top > starts.iter().copied().fold(most, f64::min) {
+        } else if top <= most
+            && starts.len() > 1
+            && starts.iter().any(|start| start.ln_likelihood < top)
+            && starts.iter().all(are_chances)
+        {
             Some("every value is from 0 to 1, as a likelihood's are: if it is one, take its log")
         } else if self.failure.is_some()
             || self.status().contains(&Status::Unbounded)

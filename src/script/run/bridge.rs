@@ -185,7 +185,7 @@ impl Runtime {
     pub(super) fn run_statement(&self, node: &Node) -> Result<Completion> {
         limits::check()?;
         if self.is_compiling.get() {
-            Compiled::new(node, Vec::new()).run(self)
+            Compiled::new(node, Vec::new(), 0).run(self)
         } else {
             self.interpret(&mut Scope::new(), node)
         }

@@ -39,7 +39,7 @@ impl Code {
 
     #[inline]
     pub(super) fn compiled(&self) -> &Compiled {
-        self.compiled.get_or_init(|| Compiled::new(&self.body, self.locals().cloned().collect()))
+        self.compiled.get_or_init(|| Compiled::new(&self.body, self.locals().cloned().collect(), self.captures.len()))
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{DEEPEST_VALUE, Range, Value, traced};
 use crate::base::{Error, Result, limits, parallel};
-use crate::data::{Cell, Key, Matrix, Vector, is_na, number};
+use crate::data::{Cell, Key, Matrix, NA, Vector, is_na, number};
 use crate::numeric::arithmetic::{Arithmetic, Comparison, Elementary, specialised};
 use crate::numeric::autodiff::Operation;
 
@@ -173,7 +173,9 @@ pub fn floats(operation: Arithmetic, a: f64, b: f64) -> Result<f64> {
             number::exact(a)
         );
     }
-    Ok(operation.apply(a, b))
+    let result = operation.apply(a, b);
+    // Which of NA and NaN the processor passes on depends on the order that the compiler gave them.
+    Ok(if result.is_nan() && (is_na(a) || is_na(b)) { NA } else { result })
 }
 
 fn inexact(operation: Arithmetic, a: i64, b: i64) -> Result<Value> {

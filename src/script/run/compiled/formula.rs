@@ -3,15 +3,15 @@
 //! A variable that holds anything unexpected is read as NaN, which every operation here passes on. Nothing here has an
 //! effect, so on NaN the expression is simply worked out again in full.
 
-use super::frame::{Frame, Out};
-use super::peek::{DEEPEST, Target, attempted};
+use super::frame::{Frame, Slot};
+use super::peek::{DEEPEST, Patience, Target};
 use super::{Compiler, Operand};
 use crate::numeric::arithmetic::{Arithmetic, Elementary, specialised};
 use crate::script::Value;
-use crate::script::run::node::{Kind, Node};
+use crate::script::run::node::{Kind, Node, Variable};
 use crate::script::value::operators::Operator;
 
-type Formula = Box<dyn Fn(&Frame) -> f64>;
+pub type Formula = Box<dyn Fn(&Frame) -> f64>;
 
 enum Term {
     Constant(f64),
@@ -20,18 +20,14 @@ enum Term {
     Formula(Formula),
 }
 
+/// It makes no call, so that a step which only reads variables needs no stack frame.
 #[inline(always)]
 fn float(value: &Value, may_be_whole: bool) -> f64 {
-    #[inline(never)]
-    fn other(value: &Value, may_be_whole: bool) -> f64 {
-        if let (Value::Int(n), true) = (value, may_be_whole) { *n as f64 } else { f64::NAN }
+    if let Value::Float(x) = value {
+        return *x;
     }
-    if let Value::Float(x) = value { *x } else { other(value, may_be_whole) }
-}
-
-#[inline(always)]
-fn read(variable: &Target, may_be_whole: bool, frame: &Frame) -> f64 {
-    variable.peek(frame, move |value| Some(float(value, may_be_whole))).unwrap_or(f64::NAN)
+    std::hint::cold_path();
+    if let (Value::Int(n), true) = (value, may_be_whole) { *n as f64 } else { f64::NAN }
 }
 
 /// Compiles `$body` once for each kind of term, with `$read` to read it.
@@ -43,11 +39,17 @@ macro_rules! reading {
                 $body
             }
             Term::Variable(Target::Local(place), whole) => {
-                let $read = move |frame: &Frame| read(&Target::Local(place), whole, frame);
+                let $read = move |frame: &Frame| match frame.slots.get(place) {
+                    Some(Slot::Own(value)) => float(value, whole),
+                    _ => f64::NAN,
+                };
                 $body
             }
-            Term::Variable(global, whole) => {
-                let $read = move |frame: &Frame| read(&global, whole, frame);
+            Term::Variable(Target::Global(global), whole) => {
+                let $read = move |_: &Frame| match global.value.try_borrow().as_deref() {
+                    Ok(Some(value)) => float(value, whole),
+                    _ => f64::NAN,
+                };
                 $body
             }
             Term::Formula($read) => $body,
@@ -60,11 +62,17 @@ fn combined(operation: impl Fn() -> Arithmetic + 'static, left: Term, right: Ter
 }
 
 impl Compiler {
+    fn is_captured(&self, variable: &Variable) -> bool {
+        matches!(variable, Variable::Local(name) if self.place(name) < self.captures)
+    }
+
     fn term(&self, node: &Node, may_be_whole: bool, depth: usize) -> Option<Term> {
         Some(match &node.kind {
             Kind::Constant(value) => Term::Constant(Some(float(value, may_be_whole)).filter(|x| !x.is_nan())?),
-            Kind::Variable(variable) => Term::Variable(self.target(variable), may_be_whole),
-            Kind::Index { .. } | Kind::Property { .. } => {
+            Kind::Variable(variable) if !self.is_captured(variable) => {
+                Term::Variable(self.target(variable), may_be_whole)
+            }
+            Kind::Variable(_) | Kind::Index { .. } | Kind::Property { .. } => {
                 let (part, stored) = (self.part(node, depth)?, move |value: &Value| Some(float(value, may_be_whole)));
                 Term::Formula(Box::new(move |frame| part.peek(frame, stored, Some).unwrap_or(f64::NAN)))
             }
@@ -98,6 +106,9 @@ impl Compiler {
         };
         let (is_division, is_left_float) = (operation == Arithmetic::Divide, rank(left) >= rank(right));
         let left = self.term(Some(left).filter(|_| passes_nan)?, is_division || !is_left_float, depth)?;
+        if operation == Arithmetic::Power && matches!(right.kind, Kind::Constant(Value::Int(2))) {
+            return Some(reading!(left, |left| Box::new(move |frame| Arithmetic::Power.apply(left(frame), 2.0))));
+        }
         let right = self.term(right, is_division || is_left_float, depth)?;
         Some(
             specialised!(operation, Arithmetic[Add Subtract Multiply Divide Power], |operation| combined(operation, left, right)),
@@ -107,6 +118,6 @@ impl Compiler {
     /// `general`, with the node's formula in front of it if it has one.
     pub(super) fn floats_first(&self, node: &Node, general: Operand) -> Operand {
         let Some(formula) = self.formula(node, DEEPEST) else { return general };
-        attempted(move |frame| Some(formula(frame)).filter(|x| !x.is_nan()).map(Out::float), general)
+        Operand::Formula(formula, Patience::default(), general.into_step())
     }
 }

@@ -207,14 +207,26 @@ fn put_lone(target: &mut Value, x: f64) {
     }
 }
 
-/// Declares a variable. The slot is made only once there is room, for the same reason.
+/// The item is made only once there is room, for the same reason.
+#[inline(always)]
+fn push_with<T>(items: &mut Vec<T>, make: impl FnOnce() -> T) {
+    if items.len() == items.capacity() {
+        items.reserve(1);
+    }
+    // The test tells the compiler that `push` need not grow the vector.
+    if items.len() < items.capacity() {
+        items.push(make());
+    }
+}
+
+/// Declares a variable.
 #[inline(always)]
 pub fn push_small(slots: &mut Vec<Slot>, number: Out) {
     match number.tag {
-        Tag::Float => slots.resize_with(slots.len() + 1, || Slot::Own(Value::Float(number.number()))),
-        Tag::Int => slots.resize_with(slots.len() + 1, || Slot::Own(Value::Int(number.bits as i64))),
-        Tag::Bool => slots.resize_with(slots.len() + 1, || Slot::Own(Value::Bool(number.bits != 0))),
-        _ => slots.resize_with(slots.len() + 1, || Slot::Lone(number.number())),
+        Tag::Float => push_with(slots, || Slot::Own(Value::Float(number.number()))),
+        Tag::Int => push_with(slots, || Slot::Own(Value::Int(number.bits as i64))),
+        Tag::Bool => push_with(slots, || Slot::Own(Value::Bool(number.bits != 0))),
+        _ => push_with(slots, || Slot::Lone(number.number())),
     }
 }
 

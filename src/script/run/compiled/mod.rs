@@ -33,6 +33,8 @@ enum Operand {
     Local(usize),
     /// The step is for when it is not a variable.
     Global(Rc<Global>, Step),
+    /// The step is for when the formula gives NaN.
+    Formula(formula::Formula, peek::Patience, Step),
     Step(Step),
 }
 
@@ -51,6 +53,9 @@ impl Operand {
                 let scalar = global.value.borrow().as_ref().and_then(Out::small);
                 scalar.unwrap_or_else(|| step(frame))
             }
+            Self::Formula(formula, patience, step) => patience
+                .attempt(|| Some(formula(frame)).filter(|x| !x.is_nan()))
+                .map_or_else(|| step(frame), Out::float),
             Self::Step(step) => step(frame),
         }
     }
@@ -79,6 +84,8 @@ fn step(work: impl Fn(&mut Frame) -> Result<Out, Out> + 'static) -> Operand {
 struct Compiler {
     /// The local variables in scope, each at its place in the frame.
     names: Rc<Vec<ImmutableString>>,
+    /// How many of the first of them a closure shares with the code around it.
+    captures: usize,
     interpreted: Vec<(Span, &'static str)>,
 }
 
@@ -95,8 +102,8 @@ pub struct Compiled {
 }
 
 impl Compiled {
-    pub fn new(body: &Node, locals: Vec<ImmutableString>) -> Self {
-        let mut compiler = Compiler { names: Rc::new(locals), ..Compiler::default() };
+    pub fn new(body: &Node, locals: Vec<ImmutableString>, captures: usize) -> Self {
+        let mut compiler = Compiler { names: Rc::new(locals), captures, ..Compiler::default() };
         Self { body: compiler.node(body), interpreted: compiler.interpreted }
     }
 

@@ -19,7 +19,7 @@ use crate::script::value::operators::Operator;
 
 /// Each node makes its own attempt, so this keeps the work linear.
 pub const DEEPEST: usize = 8;
-const PATIENCE: u8 = 16;
+const MOST_MISSES: u8 = 16;
 
 pub enum Target {
     Local(usize),
@@ -116,18 +116,27 @@ impl Part {
     }
 }
 
-/// `general`, after an attempt that has no effect. One that keeps missing is given up.
-pub fn attempted(attempt: impl Fn(&Frame) -> Option<Out> + 'static, general: Operand) -> Operand {
-    let (patience, general) = (Cell::new(PATIENCE), general.into_step());
-    Operand::Step(Box::new(move |frame| {
-        if patience.get() > 0 {
-            if let Some(out) = attempt(frame) {
-                return out;
-            }
-            patience.set(patience.get() - 1);
+/// Counts the misses of an attempt, which is given up after too many.
+#[derive(Default)]
+pub struct Patience(Cell<u8>);
+
+impl Patience {
+    #[inline(always)]
+    pub fn attempt<T>(&self, attempt: impl FnOnce() -> Option<T>) -> Option<T> {
+        if self.0.get() >= MOST_MISSES {
+            return None;
         }
-        general(frame)
-    }))
+        attempt().or_else(|| {
+            self.0.set(self.0.get() + 1);
+            None
+        })
+    }
+}
+
+/// `general`, after an attempt that has no effect.
+pub fn attempted(attempt: impl Fn(&Frame) -> Option<Out> + 'static, general: Operand) -> Operand {
+    let (patience, general) = (Patience::default(), general.into_step());
+    Operand::Step(Box::new(move |frame| patience.attempt(|| attempt(frame)).unwrap_or_else(|| general(frame))))
 }
 
 /// An operand that can be looked at without a copy.

@@ -6,7 +6,7 @@ use rhai::{ASTFlags, EvalAltResult, Expr, FlowControl, Scope, Stmt, StmtBlock};
 
 use super::frame::{Frame, Out, Slot, Tag, push_small};
 use super::switch::has_guards;
-use super::{Compiler, Operand, step};
+use super::{Compiler, Operand, Step, step};
 use crate::base::Span;
 use crate::data::{Cell, Vector};
 use crate::script::Value;
@@ -84,9 +84,10 @@ impl Compiler {
         if steps.is_empty() && !has_own {
             return last;
         }
+        let steps: Vec<Step> = steps.into_iter().map(Operand::into_step).collect();
         let run = move |frame: &mut Frame| {
             for statement in &steps {
-                let out = statement.run(frame);
+                let out = statement(frame);
                 if out.tag != Tag::Unit {
                     frame.take(out)?;
                 }
