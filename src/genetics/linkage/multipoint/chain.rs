@@ -193,7 +193,9 @@ impl<'a> Chain<'a> {
             .take(4096)
             .flat_map(|base| from.iter().map(move |vector| (base ^ vector) & !support.free));
         let mut change = changes
-            .max_by(|a, b| small.best_odds(self.bits, *a).total_cmp(&small.best_odds(self.bits, *b)))
+            .max_by(|a, b| {
+                small.odds_to_change::<true>(self.bits, *a).total_cmp(&small.odds_to_change::<true>(self.bits, *b))
+            })
             .unwrap_or(0);
         let mut flipped = Vec::new();
         for founder in &self.bits.founders {

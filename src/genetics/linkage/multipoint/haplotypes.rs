@@ -28,7 +28,7 @@ fn likeliest_path(chain: &Chain) -> Result<Vec<Vec<[u8; 2]>>> {
     chain.unwind::<true>(chain.forward::<true>(true, true)?, |stage, _| {
         let (onward, mut best) = (next.map(|(index, vector)| (chain.rates(stage.index, index), vector)), (0.0, 0));
         stage.field().for_each(|vector, weight| {
-            let weight = weight * onward.map_or(1.0, |(rates, next)| rates.best_odds(bits, vector ^ next));
+            let weight = weight * onward.map_or(1.0, |(rates, next)| rates.odds_to_change::<true>(bits, vector ^ next));
             best = if weight > best.0 * (1.0 + 1e-9) { (weight, vector) } else { best };
         });
         for (founder, (rates, next)) in bits.founders.iter().filter_map(|founder| Some((founder, onward?))) {

@@ -8,6 +8,9 @@ use crate::genetics::linkage::MapFunction;
 
 /// This many numbers fit in the fastest cache.
 const IN_CACHE: usize = 1 << 11;
+/// Going from one vector to another costs about as much as this many numbers of a cube. A few vectors that differ in many
+/// bits are taken pair by pair.
+const PAIR_COST: usize = 16;
 
 /// For fathers and for mothers.
 #[derive(Clone, Copy, Debug)]
@@ -41,13 +44,19 @@ impl Rates {
         [self.odds_of(bits, changed & mask), self.odds[side] * self.odds_of(bits, !changed & mask)]
     }
 
-    /// The odds of the likeliest way to change a vector in these bits.
-    pub fn best_odds(&self, bits: &Bits, changed: u64) -> f64 {
+    /// The odds of all the ways to change a vector in these bits, or of the likeliest.
+    pub fn odds_to_change<const MAX: bool>(&self, bits: &Bits, changed: u64) -> f64 {
         let others = bits.founders.iter().fold(changed, |others, founder| others & !founder.mask);
         bits.founders
             .iter()
             .map(|founder| self.founder_odds(bits, founder.side, founder.mask, changed))
-            .fold(self.odds_of(bits, others), |odds, [plain, flipped]| odds * plain.max(flipped))
+            .fold(self.odds_of(bits, others), |odds, [plain, flipped]| odds * join::<MAX>(plain, flipped))
+    }
+
+    /// The chance of no recombination in any meiosis.
+    fn all_stay(&self, bits: &Bits) -> f64 {
+        let power = |side: usize| (0..bits.sides[side].count_ones()).fold(1.0, |power, _| power * self.stay[side]);
+        bits.founders.iter().fold(power(0) * power(1), |chance, founder| chance * self.stay[founder.side])
     }
 }
 
@@ -202,12 +211,10 @@ pub fn spread<const MAX: bool>(
         _ => cube[to..to + length].copy_from_slice(&source.values[from..from + length]),
     });
     let (mut flips, mut others) = (smallvec::SmallVec::<[Flip; 8]>::new(), changed);
-    let mut factor = (0..2)
-        .map(|side| (0..bits.sides[side].count_ones()).fold(1.0, |power, _| power * rates.stay[side]))
-        .product::<f64>();
+    let mut factor = rates.all_stay(bits);
     for founder in &bits.founders {
         let [keep, swap] = rates.founder_odds(bits, founder.side, founder.mask & !span, changed);
-        (others, factor) = (others & !founder.mask, factor * rates.stay[founder.side]);
+        others &= !founder.mask;
         match packer.pack(founder.mask) {
             0 => factor *= join::<MAX>(keep, swap),
             mask => flips.push(Flip { mask, keep, swap }),
@@ -230,6 +237,17 @@ pub fn transfer<const MAX: bool>(
     cube: &mut Vec<f64>,
 ) -> Result<Numbers> {
     let span = source.support.varying | target.varying;
+    if source.values.len().saturating_mul(target.size()) <= (1usize << span.count_ones()) / PAIR_COST {
+        let factor = rates.all_stay(bits);
+        let given_to = |to: u64| {
+            let mut total = 0.0;
+            source.for_each(|from, value| {
+                total = join::<MAX>(total, value * rates.odds_to_change::<MAX>(bits, from ^ to))
+            });
+            factor * total
+        };
+        return Ok(target.vectors().map(given_to).collect());
+    }
     let (factor, mut values) =
         (spread::<MAX>(bits, source, rates, span, target.bases[0], cube)?, filled(0.0, target.size())?);
     let slots = values.as_mut_slice();
