@@ -126,8 +126,9 @@ WORKLOADS = [
     Workload(
         "PI_HAT",
         ("m20",),
-        "pi_hat(g, #{ min: 0.04, maf: 0 })",
-        ("plink1.9 --genome --min 0.04",),
+        # PLINK counts a monomorphic variant as shared but leaves it out of the expected sharing, so both sides drop those.
+        "pi_hat(g, #{ min: 0.04, maf: 1e-9 })",
+        ("plink1.9 --maf 1e-9 --genome --min 0.04",),
         2,
         same_pairs("pi_hat", "o.genome", "PI_HAT", 0.04),
     ),

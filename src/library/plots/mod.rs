@@ -57,7 +57,7 @@ functions! {
         frame.finish(runtime, bars(&names, heights, &style)?.into())?
     }
 
-    /// Counts in bins. `bins` is about how many, or their edges. With `density`, the area is 1.
+    /// Counts in bins. `bins` is about how many, or their edges. With `density`, which is the default for unequal bins, the area is 1.
     /// > histogram(rnorm(500), #{ density: true }) + curve(dnorm, -4, 4)
     fn histogram(x: Numbers; bins: Option<Numbers>, density: Option<bool>, style: Style, frame: Frame) using runtime {
         frame.finish(runtime, histogram(runtime, &x, bins, density, &style)?.into())?

@@ -4,6 +4,7 @@ mod diagnosis;
 mod fit;
 pub mod hypotheses;
 pub mod profile;
+mod remarks;
 pub mod resampling;
 
 pub use diagnosis::Status;

@@ -5,7 +5,8 @@ use std::rc::Rc;
 use rhai::ImmutableString;
 
 use super::expression::{on_number, on_numbers, spelled, values, values_into};
-use super::frame::{Frame, Out, Slot, Tag, push_small};
+use super::frame::{Frame, Slot, push_small};
+use super::out::{Out, Tag};
 use super::peek::{Target, attempted};
 use super::{Compiler, Operand, step};
 use crate::base::Span;

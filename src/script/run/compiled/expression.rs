@@ -2,7 +2,8 @@
 
 use rhai::ImmutableString;
 
-use super::frame::{Frame, Out, Tag, put_small};
+use super::frame::Frame;
+use super::out::{Out, Tag, put_small};
 use super::peek::{Borrowed, attempted};
 use super::{Compiler, Operand, step};
 use crate::base::{Span, limits};

@@ -7,6 +7,7 @@ mod call;
 mod expression;
 mod formula;
 mod frame;
+mod out;
 mod peek;
 mod place;
 mod statement;
@@ -22,8 +23,9 @@ use super::globals::Global;
 use super::node::Node;
 use crate::base::{Result, Span};
 use crate::script::Value;
+use frame::Frame;
 pub use frame::Slot;
-use frame::{Frame, Out, Tag};
+use out::{Out, Tag};
 
 type Step = Box<dyn Fn(&mut Frame) -> Out>;
 

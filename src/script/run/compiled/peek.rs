@@ -7,7 +7,8 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use super::expression::on_numbers;
-use super::frame::{Frame, Out, Slot};
+use super::frame::{Frame, Slot};
+use super::out::Out;
 use super::{Compiler, Operand};
 use crate::data::{Label, Vector};
 use crate::script::Value;

@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::expression::{on_numbers, values, values_into};
-use super::frame::{Frame, Out, Slot, Tag, put_small};
+use super::frame::{Frame, Slot};
+use super::out::{Out, Tag, put_small};
 use super::peek::{DEEPEST, Target};
 use super::{Compiler, Operand, step};
 use crate::base::Span;

@@ -4,7 +4,8 @@ use std::rc::Rc;
 
 use rhai::{ASTFlags, EvalAltResult, Expr, FlowControl, Scope, Stmt, StmtBlock};
 
-use super::frame::{Frame, Out, Slot, Tag, push_small};
+use super::frame::{Frame, Slot, push_small};
+use super::out::{Out, Tag};
 use super::switch::has_guards;
 use super::{Compiler, Operand, Step, step};
 use crate::base::Span;

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 
 use rhai::{Expr, Position, Scope, Stmt, SwitchCasesCollection};
 
-use super::frame::{Frame, Out};
+use super::frame::Frame;
+use super::out::Out;
 use super::{Compiler, Operand, step};
 use crate::base::Span;
 use crate::script::Value;
