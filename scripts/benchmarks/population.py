@@ -126,7 +126,7 @@ WORKLOADS = [
     Workload(
         "PI_HAT",
         ("m20",),
-        # PLINK counts a monomorphic variant as shared but leaves it out of the expected sharing, so both sides drop those.
+        # PLINK counts a monomorphic variant as shared, but not in the expected sharing, so both sides drop those.
         "pi_hat(g, #{ min: 0.04, maf: 1e-9 })",
         ("plink1.9 --maf 1e-9 --genome --min 0.04",),
         2,
