@@ -130,7 +130,7 @@ impl RustCells {
     fn evaluate(&mut self, code: &str, runtime: &Runtime, host: &Host) -> Result<EvalOutputs> {
         let gone = || error!("evcxr has stopped"; "restart the kernel");
         self.cells.send(code.to_owned()).map_err(|_| gone())?;
-        let mut panic = None;
+        let (mut panic, mut is_killed) = (None, false);
         loop {
             let event = self.events.recv_timeout(Duration::from_millis(10));
             if let Some((outputs, process)) = &self.process {
@@ -144,10 +144,13 @@ impl RustCells {
                         .filter(|text| !text.is_empty())
                         .for_each(|text| host.write(stream, &text));
                 }
-                if limits::check().is_err()
+                // Only once, since evcxr puts a new process in the place of the old.
+                if !is_killed
+                    && !matches!(event, Ok(Event::Ended(_)))
+                    && limits::check().is_err()
                     && let Ok(mut process) = process.try_lock()
                 {
-                    let _ = process.kill();
+                    is_killed = process.kill().is_ok();
                 }
             }
             match event {
