@@ -1,7 +1,6 @@
 """The library in the evcxr kernel, and `%%rust` cells in ours."""
 
 import math
-import shutil
 
 import nbformat
 import pytest
@@ -17,16 +16,17 @@ def test_a_plain_build_says_how_to_get_rust_cells(kernel):
 
 @pytest.mark.extended
 def test_values_show_inline_in_evcxr(no_kernels, monkeypatch):
-    # evcxr builds here, with the project's own versions of the dependencies.
-    (CACHE / "evcxr-build").mkdir(exist_ok=True)
-    shutil.copy(PROJECT / "Cargo.lock", CACHE / "evcxr-build")
-    monkeypatch.setenv("EVCXR_TMPDIR", str(CACHE / "evcxr-build"))
+    cache = CACHE / "evcxr-build"
+    cache.mkdir(exist_ok=True)
+    monkeypatch.setenv("EVCXR_TMPDIR", str(cache))
     # In a folder of one's own choice, it does not find the standard library by itself.
     monkeypatch.setenv("LD_LIBRARY_PATH", run("rustc", "--print=target-libdir").strip())
     monkeypatch.setenv("JUPYTER_PATH", str(no_kernels))
     run(program("evcxr_jupyter"), "--install")
     notebook = nbformat.read(NOTEBOOKS / "evcxr.ipynb", 4)
-    notebook.cells.insert(0, nbformat.v4.new_code_cell(":opt 0"))
+    # It is to build the project's own versions of the dependencies, and any earlier build would prune the lock file.
+    lock = f':opt 0\nstd::fs::copy("{PROJECT}/Cargo.lock", "{cache}/Cargo.lock").unwrap();'
+    notebook.cells.insert(0, nbformat.v4.new_code_cell(lock))
     shown = [output.data.get("text/html", "") for output in execute(notebook, NOTEBOOKS) if "data" in output]
     pedigree, drawing, table, fit, trace, curve = filter(None, shown)
     assert "father" in pedigree and "<table" in pedigree and ">40<" in table
