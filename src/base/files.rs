@@ -114,6 +114,10 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+pub fn executable() -> Result<PathBuf> {
+    std::env::current_exe().map_err(|cause| error!("cannot find this executable: {cause}"))
+}
+
 /// A folder that goes when it is dropped.
 pub fn scratch_folder() -> Result<tempfile::TempDir> {
     tempfile::tempdir().map_err(|cause| error!("cannot make a temporary folder: {cause}"))

@@ -51,7 +51,7 @@ struct Kernelspec {
 }
 
 pub fn examine() -> Result<()> {
-    passed(format_args!("this is {VERSION}, at {}", install::executable()?.display()))?;
+    passed(format_args!("this is {VERSION}, at {}", files::executable()?.display()))?;
     let jupyter = install::program("jupyter").ok_or_else(|| {
         error!("there is no `jupyter` on the PATH"; "activate the environment that has Jupyter, or run `punnett lab`, which sets up its own")
     })?;

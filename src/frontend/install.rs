@@ -6,7 +6,7 @@ use std::process::Command;
 use punnett_kernel::spec::{self, Spec};
 
 use super::terminal;
-use crate::base::Result;
+use crate::base::{Result, files};
 
 const LOGO: &str = include_str!("../../kernel/wheel/data/share/jupyter/kernels/punnett/logo-svg.svg");
 
@@ -35,20 +35,16 @@ pub fn install(options: &Options) -> Result<()> {
 
 /// Writes the kernelspec for this executable under a Jupyter data folder.
 pub fn register(data_folder: &Path) -> Result<PathBuf> {
-    let executable = executable()?;
+    let executable = files::executable()?;
     let command =
         [executable.to_str().ok_or_else(|| error!("the path {} is not Unicode", executable.display()))?, "kernel"];
     let spec = Spec { name: "punnett", display_name: "Punnett", command: &command, logo_svg: LOGO };
     spec.install(data_folder).map_err(|cause| error!("cannot write under {}: {cause}", data_folder.display()))
 }
 
-pub fn executable() -> Result<PathBuf> {
-    std::env::current_exe().map_err(|cause| error!("cannot find this executable: {cause}"))
-}
-
 /// A program on the PATH, or else in the Python environment that pip has put this executable in.
 pub fn program(name: &str) -> Option<PathBuf> {
-    which::which(name).ok().or_else(|| which::which_in(name, executable().ok()?.parent(), ".").ok())
+    which::which(name).ok().or_else(|| which::which_in(name, files::executable().ok()?.parent(), ".").ok())
 }
 
 pub fn python() -> Result<PathBuf> {

@@ -54,5 +54,5 @@ fn rendered(session: &Session, error: &Error) -> Error {
 
 /// This program, to be started again in another role.
 fn itself() -> Result<std::process::Command> {
-    std::env::current_exe().map(std::process::Command::new).map_err(|cause| error!("cannot find this program: {cause}"))
+    crate::base::files::executable().map(std::process::Command::new)
 }

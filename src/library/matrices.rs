@@ -268,7 +268,7 @@ fn solve(a: &Matrix, b: Option<&Value>) -> Result<Value> {
     };
     super::summaries::check_paired(a.shape().0, right.shape().0)?;
     let solved = |right: &DMatrix<f64>| dense::owned(factors.solve(dense::view(&levelled(right))).as_ref());
-    // One step of refinement makes an answer that is a whole number exact.
+    // One step of refinement takes out most of the rounding, so that 49 x = 49 gives exactly 1.
     let rough = solved(&right.values);
     let solution = solved(&(&right.values - values * &rough))
         .zip_map(&rough, |change, x| if change.is_finite() { x + change } else { x });
